@@ -1,0 +1,1 @@
+"""Offline RL methods, one to a file, over a few shared parts."""

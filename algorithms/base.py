@@ -1,0 +1,54 @@
+"""What every algorithm provides, and what it may provide."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable
+from typing import Any, NamedTuple, Protocol, runtime_checkable
+
+from pydantic import ConfigDict
+
+from ..envs.data import Dataset, Policy, Spec
+
+
+class Cost(NamedTuple):
+    """A rough forecast. It refuses what cannot fit, orders the work and gives the time left."""
+
+    bytes: float
+    seconds: float  # on one core
+    training_seconds: float = 0.0  # on top of `seconds`; runs that share training pay it once
+
+
+class Algorithm(ABC):
+    """A frozen dataclass of settings. The runner fills in a field named `device`."""
+
+    __pydantic_config__ = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    @abstractmethod
+    def fit(self, data: Dataset, seed: int) -> Policy:
+        """Learn from a log. The same data and seed give the same policy."""
+
+    def cost(self, spec: Spec, K: int) -> Cost:
+        """Forecast a fit, or raise `InputError` if these settings cannot serve this task."""
+        return Cost(bytes=0, seconds=0.1)
+
+
+class Training(Protocol):
+    members: int
+    seconds: float  # spent so far
+
+
+@runtime_checkable
+class SharesTraining(Protocol):
+    """An algorithm whose training can go on with more data, or serve several runs.
+
+    Among runs with one key, the runner starts the training of the one with the most members and
+    hands it to each `fit`, in order of K. Sharing saves time and never changes a policy.
+    """
+
+    @property
+    def members(self) -> int: ...
+
+    def training_key(self, K: int) -> Hashable: ...
+
+    def start(self, spec: Spec, seed: int) -> Training: ...
+
+    def fit(self, data: Dataset, seed: int, training: Any = None) -> Policy: ...

@@ -1,0 +1,66 @@
+"""What the neural methods share: train an ensemble at each step, then read Q from it."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Hashable
+from dataclasses import fields
+
+from pydantic.dataclasses import dataclass
+from torch import Tensor
+
+from ..envs.data import Dataset, Policy, Spec
+from .base import Cost
+from .ensemble import Ensemble
+from .induction import Estimate, Regression, ValueMethod
+from .recipe import Recipe
+from .trainer import GROUP_FLOATS, Trainer
+
+
+@dataclass(frozen=True, kw_only=True)
+class NeuralMethod(ValueMethod, Recipe):
+    """Only the last step's targets are plain rewards, so only its training can be shared."""
+
+    @property
+    def members(self) -> int:
+        return 1
+
+    @property
+    def noise(self) -> float:
+        """The standard deviation of xi."""
+        return 0.0
+
+    @abstractmethod
+    def q_function(self, ensemble: Ensemble, problem: Regression) -> Callable[[Tensor], Tensor]:
+        """x [N, dim] -> Q [N, blocks]."""
+
+    def estimate(self, problem: Regression, trainer: Trainer | None = None) -> Estimate:
+        trainer = trainer or self.start(problem.spec, problem.seed)
+        ensemble = trainer.fit(problem).first(self.members)
+        return ensemble.estimate(self.q_function(ensemble, problem))
+
+    def fit(self, data: Dataset, seed: int, training: Trainer | None = None) -> Policy:
+        last = data.spec.horizon - 1
+        return self.induct(
+            data, seed, lambda step: self.estimate(step, training if step.step == last else None)
+        )
+
+    def start(self, spec: Spec, seed: int) -> Trainer:
+        return Trainer(self, self.noise, self.ridge, self.members, spec, seed)
+
+    def training_key(self, K: int) -> Hashable:
+        recipe = tuple(getattr(self, field.name) for field in fields(Recipe))
+        ridge = self.ridge if self.regularizer else None
+        return recipe, self.noise, ridge, self.split, None if self.round_size else K
+
+    def cost(self, spec: Spec, K: int) -> Cost:
+        K, net, M = self.episodes_per_step(spec, K), self.build(spec), self.members
+        batch, group = self.batch_size or K, min(M, max(1, GROUP_FLOATS // net.size))
+        products = self.m * (spec.dim + self.m * (net.depth - 1))
+        step = 1e-4 * M / group + M * (batch * products / 2e10 + net.size / 3e9)
+        training = step * sum(steps for _, steps in self.rounds(K))
+        acting = spec.horizon * M * 1000 * spec.actions * products / 3e10
+        floats = (
+            M * net.size * (6 + spec.horizon)
+            + group * (4 * K + batch * 8 * (spec.dim + self.m))
+            + (M + 32) * spec.actions * (1000 + self.m)
+        )
+        return Cost(4 * floats, acting + training * (spec.horizon - 1), training)

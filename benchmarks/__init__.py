@@ -1,0 +1,1 @@
+"""Experiments, the runner, the result store, timing and the command line."""

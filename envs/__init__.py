@@ -1,0 +1,1 @@
+"""Tasks and logged data: what is learnt from, and how a policy is scored."""

@@ -1,0 +1,1 @@
+"""A DataFrame of results in, a figure or a table out."""
