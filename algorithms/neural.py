@@ -10,9 +10,10 @@ from torch import Tensor
 from ..envs.data import Dataset, Policy, Spec
 from .base import Cost
 from .ensemble import Ensemble
+from .group import group_size
 from .induction import Estimate, Regression, ValueMethod
 from .recipe import Recipe
-from .trainer import GROUP_FLOATS, Trainer
+from .trainer import Trainer
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,7 +54,7 @@ class NeuralMethod(ValueMethod, Recipe):
 
     def cost(self, spec: Spec, K: int) -> Cost:
         K, net, M = self.episodes_per_step(spec, K), self.build(spec), self.members
-        batch, group = self.batch_size or K, min(M, max(1, GROUP_FLOATS // net.size))
+        batch, group = self.batch_size or K, group_size(net, M, self.batch_size)
         products = self.m * (spec.dim + self.m * (net.depth - 1))
         step = 1e-4 * M / group + M * (batch * products / 2e10 + net.size / 3e9)
         training = step * sum(steps for _, steps in self.rounds(K))

@@ -2,7 +2,7 @@
 
 import copy
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -13,11 +13,10 @@ from ..envs.data import Spec
 from .batches import Batch, batches
 from .blocks import BlockProducts
 from .ensemble import Ensemble, as_floats
+from .group import Group, group_size
 from .induction import Regression
 from .networks import Network, Weights
 from .recipe import Recipe
-
-GROUP_FLOATS = 2**19  # weights trained together on a CPU, so that their state stays in cache
 
 
 class Trainer:
@@ -64,13 +63,12 @@ class Trainer:
         self._rounds_done = whole
         return Ensemble(self.network, [torch.cat(parts) for parts in zip(*trained, strict=True)])
 
-    def _start(self, step: int) -> list["Group"]:
-        on_cpu = self.network.device.type == "cpu"
-        size = max(1, GROUP_FLOATS // self.network.size) if on_cpu else self.members
+    def _start(self, step: int) -> list[Group]:
+        size = group_size(self.network, self.members, self.recipe.batch_size)
         parts = np.array_split(np.arange(self.members), -(-self.members // size))
         return [self._new_group(part.tolist(), step) for part in parts]
 
-    def _new_group(self, members: list[int], step: int) -> "Group":
+    def _new_group(self, members: list[int], step: int) -> Group:
         net, rngs = self.network, [self._rng(step, i, 0) for i in members]
         starts = [net.initial(rng, self._rng(step)) for rng in rngs]
         weights = [as_floats(np.stack(layer), net.device) for layer in zip(*starts, strict=True)]
@@ -82,7 +80,7 @@ class Trainer:
         return Group(members, weights, anchors)
 
     def _round(
-        self, group: "Group", problem: Regression, x: Tensor, index: int, seen: int, steps: int
+        self, group: Group, problem: Regression, x: Tensor, index: int, seen: int, steps: int
     ) -> None:
         recipe, net = self.recipe, self.network
         rngs = [self._rng(problem.step, i, 1 + index) for i in group.members]
@@ -100,30 +98,8 @@ class Trainer:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=path))
 
 
-class Group:
-    """Members that are updated together, with their optimiser's state."""
-
-    def __init__(self, members: list[int], weights: list[Tensor], anchors: list[Tensor]) -> None:
-        self.members, self.weights, self.anchors = members, weights, anchors
-        self.means = [torch.zeros_like(w) for w in weights]
-        self.squares = [torch.zeros_like(w) for w in weights]
-        self.count = weights[0].new_zeros(())
-
-    def adam(self, grads: list[Tensor], learning_rate: float) -> None:
-        # The kernel of torch.optim.Adam(fused=True), whose wrapper costs as much as a small step.
-        torch._fused_adam_(  # pyright: ignore[reportPrivateUsage]
-            self.weights, grads, self.means, self.squares, [], [self.count.add_(1)] * len(grads),
-            lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8,
-            weight_decay=0.0, amsgrad=False, maximize=False,
-        )  # fmt: skip
-
-    def descend(self, grads: list[Tensor], learning_rate: float) -> None:
-        for weight, grad in zip(self.weights, grads, strict=True):
-            weight.sub_(grad.mul_(learning_rate))
-
-
 def gradients(
-    network: Network, weights: Sequence[Tensor], products: BlockProducts, x: Tensor, batch: Batch
+    network: Network, weights: Weights, products: BlockProducts, x: Tensor, batch: Batch
 ) -> list[Tensor]:
     """Of each member's mean squared error on its batch, in the order of `weights`."""
     M, _, size = batch.y.shape
