@@ -4,8 +4,10 @@
 best way differs between training and acting, and pass the product on as `first`.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -50,7 +52,7 @@ class Network(ABC):
 
     @property
     def size(self) -> int:
-        return sum(int(np.prod(shape)) for shape in self.shapes)
+        return sum(math.prod(shape) for shape in self.shapes)
 
     @abstractmethod
     def initial(self, own: np.random.Generator, common: np.random.Generator) -> list[Floats]:
@@ -118,9 +120,10 @@ class Symmetric(Network):
 
     depth, biased = 1, False
 
-    def __init__(self, spec: Spec, m: int, device: torch.device) -> None:
-        super().__init__(spec, m, device)
-        self.signs = torch.tensor([1.0, -1.0], device=device).repeat_interleave(m // 2) / m**0.5
+    @cached_property
+    def signs(self) -> Tensor:
+        pair = torch.tensor([1.0, -1.0], device=self.device) / self.m**0.5
+        return pair.repeat_interleave(self.m // 2)
 
     @property
     def shapes(self) -> list[tuple[int, ...]]:

@@ -3,6 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import fields
+from typing import ClassVar
 
 from pydantic.dataclasses import dataclass
 from torch import Tensor
@@ -19,6 +20,8 @@ from .trainer import Trainer
 @dataclass(frozen=True, kw_only=True)
 class NeuralMethod(ValueMethod, Recipe):
     """Only the last step's targets are plain rewards, so only its training can be shared."""
+
+    precision: ClassVar[str] = "float32"
 
     @property
     def members(self) -> int:

@@ -23,6 +23,7 @@ Widths = Callable[[Tensor, Tensor], Tensor]  # x [N, dim] and sorted block [N] -
 class NeuraLCB(NeuralMethod):
     beta: NonNegativeFloat = 0.1  # weight of the confidence width
 
+    precision: ClassVar[str] = "float32, float64 widths"
     dtype: ClassVar[torch.dtype] = torch.float64
 
     def confidence(self, logged: Tangents, parameters: int) -> Confidence:
@@ -62,6 +63,7 @@ class NeuraLCB(NeuralMethod):
 class NeuraLCBDiag(NeuraLCB):
     """NeuraLCB with Lambda replaced by its diagonal."""
 
+    precision: ClassVar[str] = "float32"
     dtype: ClassVar[torch.dtype] = torch.float32
 
     def confidence(self, logged: Tangents, parameters: int) -> Confidence:

@@ -1,5 +1,7 @@
 """Ridge regression on block features, shared by the linear methods."""
 
+from typing import ClassVar
+
 import numpy as np
 from pydantic.dataclasses import dataclass
 from scipy.linalg import lapack
@@ -33,6 +35,8 @@ class Ridge:
 
 @dataclass(frozen=True, kw_only=True)
 class LinearMethod(ValueMethod):
+    precision: ClassVar[str] = "float64"
+
     def cost(self, spec: Spec, K: int) -> Cost:
         K, members = self.episodes_per_step(spec, K), getattr(self, "M", 1)
         kept = spec.horizon * spec.dim * (K + spec.blocks * (spec.dim + members))

@@ -73,7 +73,10 @@ class Dataset:
         return len(self.states)
 
     def first(self, K: int) -> "Dataset":
-        return Dataset(self.spec, self.states[:K], self.actions[:K], self.rewards[:K])
+        """A copy of the first K episodes."""
+        return Dataset(
+            self.spec, *(a[:K].copy() for a in (self.states, self.actions, self.rewards))
+        )
 
 
 class Policy(Protocol):

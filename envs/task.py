@@ -24,6 +24,10 @@ class Task(ABC):
         """The largest K, or None where episodes are generated."""
         return None
 
+    def log_bytes(self, K: int) -> int:
+        """Roughly the memory that making and copying a log takes."""
+        return 32 * K * self.spec.horizon * (self.spec.dim + self.spec.actions // self.spec.horizon)
+
     def source_hash(self) -> str:
         """Fetch and hash any data that does not follow from the task's code and settings."""
         return ""

@@ -1,0 +1,73 @@
+"""A task or an algorithm with all of its settings resolved."""
+
+import dataclasses
+import json
+from collections.abc import Mapping
+from functools import cache
+from typing import Any, NamedTuple
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..envs.errors import InputError
+from . import registry
+
+
+class Choice(NamedTuple):
+    """Plain text, from which any process can build the object."""
+
+    kind: registry.Kind
+    source: str
+    settings: str  # JSON of every field
+
+    @classmethod
+    def resolve(cls, kind: registry.Kind, source: str, given: Mapping[str, Any]) -> "Choice":
+        name, known = registry.row_name(kind, source), setting_names(kind, source)
+        if stray := [key for key in given if key not in known]:
+            raise registry.unknown(f"setting of {name}:", stray[0], known)
+        adapter = _adapter(kind, source)
+        try:
+            settings = adapter.dump_python(adapter.validate_python(given), mode="json")
+        except ValidationError as error:
+            raise InputError(f"{name}: {describe(error)}") from error
+        except TypeError as error:  # an abstract method is missing
+            raise InputError(f"{name}: {error}") from error
+        return cls(kind, source, json.dumps({key: settings[key] for key in sorted(known)}))
+
+    @property
+    def name(self) -> str:
+        return registry.row_name(self.kind, self.source)
+
+    @property
+    def label(self) -> str:
+        """The name, with the settings that differ from their defaults."""
+        built, fields = self.build(), dataclasses.fields(self.build())
+        changed = [f.name for f in fields if getattr(built, f.name) != f.default]
+        return " ".join([self.name, *(f"{name}={getattr(built, name)}" for name in changed)])
+
+    def build(self) -> Any:
+        return _build(self)
+
+
+def setting_names(kind: registry.Kind, source: str) -> list[str]:
+    return [field.name for field in dataclasses.fields(registry.load(kind, source)) if field.init]
+
+
+def describe(error: ValidationError) -> str:
+    """Pydantic's first complaint, on one line."""
+    first = error.errors()[0]
+    where, message = ".".join(map(str, first["loc"])), first["msg"].removeprefix("Value error, ")
+    if first["type"] == "extra_forbidden":
+        return f"unknown key {where!r}"
+    if first["type"] == "missing":
+        return f"{where} is missing"
+    return f"{where} = {first['input']!r}: {message}" if where else message
+
+
+@cache
+def _adapter(kind: registry.Kind, source: str) -> TypeAdapter[Any]:
+    return TypeAdapter(registry.load(kind, source))
+
+
+@cache
+def _build(choice: Choice) -> Any:
+    return _adapter(choice.kind, choice.source).validate_python(json.loads(choice.settings))

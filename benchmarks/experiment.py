@@ -1,0 +1,78 @@
+"""Experiments as TOML declarations, with presets."""
+
+import tomllib
+from importlib import resources
+from pathlib import Path
+from typing import Annotated, Any, Literal, cast
+
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+
+from ..envs.errors import InputError
+from . import registry
+from .choice import describe
+
+Settings = dict[str, Any]  # a list as a value is swept
+
+
+class Sweep(BaseModel):
+    """Every combination of its settings, for each K and seed."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    task: str
+    stand_in: str | None = None  # takes the task's place where its data cannot be had
+    task_settings: Settings = {}
+    K: Annotated[list[PositiveInt], Field(min_length=1)]
+    seeds: PositiveInt = 5
+    first_seed: NonNegativeInt = 0
+    settings: Settings = {}  # for each algorithm that has the field, unless it sets its own
+    algorithms: Annotated[dict[str, Settings], Field(min_length=1)]
+
+
+class Experiment(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    name: str
+    preset: str = "default"
+    note: str = ""  # printed on the figure
+    plot: Literal["sweep", "figure2", "figure3", "figure4", "figure5"] = "sweep"
+    measure: Literal["score", "timing"] = "score"
+    sweeps: Annotated[dict[str, Sweep], Field(min_length=1)]
+
+
+def built_in(name: str) -> Path:
+    return Path(str(resources.files("viper_bench.benchmarks") / "experiments" / f"{name}.toml"))
+
+
+def read(path: Path, preset: str = "default") -> Experiment:
+    """Lay the preset over the file, and then each sweep over the table `defaults`."""
+    try:
+        document = tomllib.loads(path.read_text("utf-8-sig"))
+    except (tomllib.TOMLDecodeError, UnicodeError) as error:
+        raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
+    presets = {"default": {}} | _pop_table(document, "presets")
+    if preset not in presets:
+        raise registry.unknown("preset", preset, presets)
+    document = _merge(document, _pop_table(presets, preset))
+    defaults, sweeps = _pop_table(document, "defaults"), _pop_table(document, "sweeps")
+    sweeps = {name: _merge(defaults, _pop_table(sweeps, name)) for name in list(sweeps)}
+    return validate(document | {"name": path.stem, "preset": preset, "sweeps": sweeps})
+
+
+def validate(document: dict[str, Any]) -> Experiment:
+    try:
+        return Experiment.model_validate(document)
+    except ValidationError as error:
+        raise InputError(describe(error)) from error
+
+
+def _pop_table(parent: dict[str, Any], key: str) -> dict[str, Any]:
+    table = parent.pop(key, {})
+    if not isinstance(table, dict):
+        raise InputError(f"{key} must be a table, not {table!r}")
+    return cast(dict[str, Any], table)
+
+
+def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    both = [key for key in over if isinstance(over[key], dict) and isinstance(under.get(key), dict)]
+    return under | over | {key: _merge(under[key], over[key]) for key in both}

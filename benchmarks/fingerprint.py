@@ -1,0 +1,97 @@
+"""Identify the code that a run uses, by following imports from its modules."""
+
+import ast
+import hashlib
+import importlib.metadata
+import importlib.util
+import sys
+import sysconfig
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Fingerprint(NamedTuple):
+    code_hash: str
+    libraries: dict[str, str]  # name -> version
+
+
+@cache
+def fingerprint(*modules: str) -> Fingerprint:
+    """Our files and the user's count by content, and installed libraries by version.
+
+    Comments, docstrings and layout do not count, and neither does where the files lie.
+    """
+    own = {"viper_bench", *(name.partition(".")[0] for name in modules)}
+    pending, seen = list(modules), set(modules)
+    digests: list[str] = []
+    libraries: dict[str, str] = {}
+    while pending:
+        name = pending.pop()
+        top = name.partition(".")[0]
+        if top in sys.stdlib_module_names:
+            continue
+        if top not in own and _is_installed(top):
+            libraries |= _versions(top)
+        elif path := _source_file(name):
+            digest, imported = _scan(name, path)
+            digests.append(digest)
+            pending += imported - seen
+            seen |= imported
+    code_hash = hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
+    return Fingerprint(code_hash, dict(sorted(libraries.items())))
+
+
+@cache
+def _scan(name: str, path: Path) -> tuple[str, set[str]]:
+    """A module's digest, and the names that it imports."""
+    tree = ast.parse(path.read_bytes())
+    package = name if path.name == "__init__.py" else name.rpartition(".")[0]
+    imported = set(_imports(tree, package))
+    for node in ast.walk(tree):
+        documented = isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef)
+        if documented and ast.get_docstring(node) is not None:
+            del node.body[0]
+    return hashlib.sha256(ast.unparse(tree).encode()).hexdigest(), imported
+
+
+def _imports(tree: ast.Module, package: str) -> Iterator[str]:
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            base = importlib.util.resolve_name("." * node.level + (node.module or ""), package)
+            yield base
+            yield from (f"{base}.{alias.name}" for alias in node.names)  # these may be modules
+
+
+@cache
+def _origin(name: str) -> Path | None:
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError):
+        return None
+    return Path(spec.origin) if spec and spec.origin else None
+
+
+def _source_file(name: str) -> Path | None:
+    path = _origin(name)
+    return path if path and path.suffix == ".py" else None
+
+
+def _is_installed(top: str) -> bool:
+    path = _origin(top)
+    return path is not None and (
+        path.is_relative_to(sysconfig.get_path("purelib"))
+        or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+    )
+
+
+@cache
+def _versions(top: str) -> dict[str, str]:
+    try:
+        return {top: importlib.metadata.version(top)}
+    except importlib.metadata.PackageNotFoundError:  # such as sklearn; this lookup is slow
+        names = importlib.metadata.packages_distributions().get(top, [])
+        return {name: importlib.metadata.version(name) for name in names}

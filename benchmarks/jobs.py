@@ -1,0 +1,74 @@
+"""Group runs into jobs, and carry a job out in a worker."""
+
+import importlib
+import traceback
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
+
+from ..algorithms.base import SharesTraining
+from .fitting import Bench
+from .plan import cost
+from .run import Row, Run, code_of
+
+
+class Failure(NamedTuple):
+    error: str  # the exception's type; its message may hold paths, and stays out of the rows
+    message: str
+    trace: str
+
+    @classmethod
+    def of(cls, error: BaseException) -> "Failure":
+        return cls(type(error).__name__, str(error), "".join(traceback.format_exception(error)))
+
+
+class Job(NamedTuple):
+    """Runs on one task and seed, in order of K."""
+
+    runs: list[Run]
+
+    @property
+    def bytes(self) -> float:
+        return max(cost(run.task, run.algorithm, run.K).bytes for run in self.runs)
+
+    def seconds(self) -> dict[str, float]:
+        """A forecast for each run's key. Shared training falls to the first run that needs it."""
+        costs = [cost(run.task, run.algorithm, run.K) for run in self.runs]
+        forecast, trained = dict[str, float](), 0.0
+        for run, (_, seconds, training) in zip(self.runs, costs, strict=True):
+            forecast[run.key] = seconds + max(0.0, training - trained)
+            trained = max(trained, training)
+        return forecast
+
+    def execute(self) -> Iterator[tuple[Run, list[Row] | Failure]]:
+        bench = None
+        for index, run in enumerate(self.runs):
+            try:
+                if code_of(run.task, run.algorithm, run.measure) != run.code:
+                    raise RuntimeError("the code changed while the sweep ran: start it again")
+                bench = bench or Bench(
+                    run.task.build(),
+                    run.seed,
+                    self.runs[-1].K,
+                    [later.algorithm.build() for later in self.runs[index:]],
+                )
+                measure = importlib.import_module(f".{run.measure}", __package__).measure
+                rows = [
+                    run.row("ok", **row) for row in measure(bench, run.algorithm.build(), run.K)
+                ]
+            except Exception as error:
+                bench = None  # its training may have stopped halfway
+                yield run, Failure.of(error)
+            else:
+                yield run, rows
+
+
+def group(runs: Iterable[Run]) -> list[Job]:
+    """Longest first, so that no core is left alone with a long job at the end."""
+    groups: dict[Hashable, list[Run]] = defaultdict(list)
+    for run in sorted(runs, key=lambda run: run.K):
+        algorithm = run.algorithm.build()
+        shares = isinstance(algorithm, SharesTraining)
+        kin = algorithm.training_key(run.K) if shares else run.algorithm
+        groups[run.task, run.seed, shares, kin].append(run)
+    return sorted(map(Job, groups.values()), key=lambda job: -sum(job.seconds().values()))

@@ -1,0 +1,100 @@
+"""Names for tasks and algorithms. Built-in and outside classes load the same way, on demand."""
+
+import dataclasses
+import difflib
+import hashlib
+import importlib
+import importlib.util
+import sys
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal
+
+from ..envs.errors import InputError
+
+Kind = Literal["task", "algorithm"]
+
+BUILT_IN: dict[Kind, dict[str, str]] = {
+    "task": {
+        "cos": "envs.synthetic:Cos",
+        "exp": "envs.synthetic:Exp",
+        "quadratic": "envs.synthetic:Quadratic",
+        "mnist": "envs.images:Mnist",
+        "fashion-mnist": "envs.images:FashionMnist",
+        "mnist-5k": "envs.images:Mnist5k",
+        "linear-mdp": "envs.linear_mdp:LinearMDP",
+        "cos-mdp": "envs.cos_mdp:CosMDP",
+    },
+    "algorithm": {
+        "lin-greedy": "algorithms.lin_greedy:LinGreedy",
+        "linlcb": "algorithms.linlcb:LinLCB",
+        "lin-viper": "algorithms.lin_viper:LinVIPeR",
+        "neural-greedy": "algorithms.neural_greedy:NeuralGreedy",
+        "neuralcb": "algorithms.neuralcb:NeuraLCB",
+        "neuralcb-diag": "algorithms.neuralcb:NeuraLCBDiag",
+        "neural-viper": "algorithms.neural_viper:NeuralVIPeR",
+        "neural-ensemble": "algorithms.neural_ensemble:NeuralEnsemble",
+    },
+}
+BASES: dict[Kind, str] = {"task": "envs.task:Task", "algorithm": "algorithms.base:Algorithm"}
+
+
+def is_built_in(kind: Kind, source: str) -> bool:
+    return source in BUILT_IN[kind]
+
+
+def row_name(kind: Kind, source: str) -> str:
+    """An outside class goes by its own name: rows hold no paths."""
+    return source if is_built_in(kind, source) else source.rpartition(":")[2]
+
+
+@cache
+def load(kind: Kind, source: str) -> type[Any]:
+    """The class behind a built-in name, `file.py:Class` or `package.module:Class`."""
+    if is_built_in(kind, source):
+        return _find(f"viper_bench.{BUILT_IN[kind][source]}")
+    if ":" not in source:
+        raise unknown(kind, source, [*BUILT_IN[kind], "FILE.py:Class"])
+    found, base = _find(source), _find(f"viper_bench.{BASES[kind]}")
+    if not (issubclass(found, base) and dataclasses.is_dataclass(found)):
+        raise InputError(f"{source} must be a dataclass and a subclass of {base.__name__}")
+    return found
+
+
+def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:
+    choices = list(choices)
+    close = difflib.get_close_matches(name, choices, n=1)
+    hint = f" (did you mean {close[0]!r}?)" if close else ""
+    return InputError(f"unknown {what} {name!r}{hint}; choose from: {', '.join(choices) or 'none'}")
+
+
+def _find(source: str) -> type[Any]:
+    where, _, name = source.rpartition(":")
+    try:
+        module = _import_file(where) if where.endswith(".py") else importlib.import_module(where)
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"cannot import {where}: {type(error).__name__}: {error}") from error
+    classes = {key: value for key, value in vars(module).items() if isinstance(value, type)}
+    if name not in classes:
+        own = [key for key, value in classes.items() if value.__module__ == module.__name__]
+        raise unknown(f"class in {where}:", name, own)
+    return classes[name]
+
+
+@cache
+def _import_file(where: str) -> ModuleType:
+    path = Path(where).expanduser().resolve()
+    # Not under its own name, which may be that of another module.
+    name = f"plugin_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
+    spec = importlib.util.spec_from_file_location(name, path)
+    assert spec is not None
+    assert spec.loader is not None
+    sys.path.append(str(path.parent))  # so that it can import the files beside it
+    sys.modules[name] = module = importlib.util.module_from_spec(spec)
+    # From the source: cached bytecode misses an edit of the same length in the same second.
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    return module

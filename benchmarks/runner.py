@@ -1,0 +1,85 @@
+"""The one runner: plan an experiment, compute what the store lacks, and write its table."""
+
+import json
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+
+from . import devices, pool
+from .experiment import Experiment
+from .jobs import Failure, group
+from .plan import make_plan
+from .run import Row, Run
+from .store import Store, write
+
+
+@dataclass(frozen=True)
+class Outcome:
+    table: Path
+    failures: list[tuple[Run, Failure]]
+
+
+class Runner:
+    def __init__(
+        self,
+        experiment: Experiment,
+        out: Path,
+        jobs: int | None = None,
+        device: str = "cpu",
+        say: Callable[[str], None] = print,
+    ) -> None:
+        self.experiment, self.out, self.say, self.store = experiment, out, say, Store(out)
+        self.plan = make_plan(experiment, device, say)
+        self.rows = {run.key: self.store.get(run.key) for run in self.plan.runs}
+        self.missing = [run for run in self.plan.runs if self.rows[run.key] is None]
+        self.jobs = group(self.missing)
+        wanted = 1 if experiment.measure == "timing" else jobs  # one thing at a time
+        self.workers = pool.worker_count(self.jobs, wanted, devices.memory(device))
+
+    def status(self) -> str:
+        total, missing = len(self.rows), len(self.missing)
+        text = (
+            f"{self.experiment.name}: {total} runs, {total - missing} stored, {missing} to compute"
+        )
+        if missing:
+            seconds = [sum(job.seconds().values()) for job in self.jobs]
+            forecast = timedelta(seconds=round(2 + max(sum(seconds) / self.workers, *seconds)))
+            text += f" (roughly {forecast} with {self.workers} worker{'s' * (self.workers > 1)})"
+        return text
+
+    def listing(self) -> list[str]:
+        """What would run: a line for each task and algorithm, with the settings it changes."""
+        counts = Counter((run.task, run.algorithm) for run in self.missing)
+        sizes = {pair: set[int]() for pair in counts}
+        for run in self.missing:
+            sizes[run.task, run.algorithm].add(run.K)
+        return [
+            f"{task.label}  {algorithm.label}  K={json.dumps(sorted(sizes[task, algorithm]))}  "
+            f"{count} run{'s' * (count > 1)}"
+            for (task, algorithm), count in counts.items()
+        ]
+
+    def run(self) -> Outcome:
+        self.store.folder.mkdir(parents=True, exist_ok=True)
+        failures = pool.run_jobs(self.jobs, self.store, self.workers) if self.jobs else {}
+        for run in self.missing:
+            failure = failures.get(run.key)
+            failed = [run.row("failed", error=failure.error)] if failure else None
+            self.rows[run.key] = failed or self.store.get(run.key)
+        table = self.out / f"{self.experiment.name}.parquet"
+        write(table, self._tidy())
+        return Outcome(table, [(r, failures[r.key]) for r in self.missing if r.key in failures])
+
+    def _tidy(self) -> list[Row]:
+        experiment, rows = self.experiment, list[Row]()
+        note = " ".join([experiment.note, *self.plan.notes]).strip()
+        common = {"plot": experiment.plot, "preset": experiment.preset, "note": note}
+        for panel, runs in self.plan.panels.items():
+            for run in runs:
+                stored = self.rows[run.key]
+                if stored is None:
+                    raise OSError(f"{self.store.path(run.key)} vanished while the sweep ran")
+                rows += [row | common | {"panel": panel} for row in stored]
+        return rows

@@ -1,0 +1,39 @@
+"""Figure 4's measurement: building the confidence set, and choosing actions, timed apart."""
+
+import itertools
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from .fitting import Bench, WatchedPolicy
+from .stopwatch import time_calls
+
+SECONDS_PER_PART = 0.4
+
+
+def measure(bench: Bench, algorithm: Any, K: int) -> list[dict[str, Any]]:
+    policy, fit_seconds = bench.timed_fit(algorithm, K)
+    data, states = bench.log.first(K), bench.task.test_states(bench.seed)
+    WatchedPolicy(policy, data.spec).act(states[:10])
+    singles = itertools.cycle(states[:, None])  # a context may be easy or hard: take them in turn
+    parts: dict[str, Callable[[], object]] = {
+        # Shared training has reached K already, so this fit does only what follows it.
+        "build": lambda: bench.fit(algorithm, data),
+        "one": lambda: policy.act(next(singles), 0),
+        "batch": lambda: policy.act(states, 0),
+    }
+    device = getattr(algorithm, "device", "cpu")
+    timings = time_calls(
+        {n: _finished(call, device) for n, call in parts.items()}, SECONDS_PER_PART
+    )
+    common = {"fit_seconds": fit_seconds, "select_seconds": timings["batch"].median}
+    common |= {"threads": torch.get_num_threads(), "build_includes_training": not bench.training}
+    return [
+        common | {"part": part, "seconds": t.median, "q1": t.q1, "q3": t.q3, "rounds": t.rounds}
+        for part, t in timings.items()
+    ]
+
+
+def _finished(call: Callable[[], object], device: str) -> Callable[[], object]:
+    return call if device == "cpu" else lambda: (call(), torch.cuda.synchronize(device))

@@ -1,0 +1,88 @@
+"""Draw summarised curves on one panel."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from matplotlib import ticker
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from .series import curve_name, setting_name
+from .style import DASHES, look
+
+AXIS_NAMES = {"K": "Logged episodes K", "m": "Network width m", "M": "Ensemble size M"}
+
+
+class Drawing(NamedTuple):
+    figures: dict[str, Figure]  # by the suffix of the file name
+    summary: str  # for the terminal
+
+
+def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
+    """A method to which `x` does not apply is a level line."""
+    for algorithm, curves in summary.groupby("algorithm", sort=False):
+        _, color, marker = look(str(algorithm))
+        for index, (variant, curve) in enumerate(curves.groupby("variant", sort=False)):
+            name = curve_name(str(algorithm), str(variant))
+            line: Any = {"color": color, "linestyle": DASHES[index % len(DASHES)], "gid": name}
+            band: Any = {"color": color, "alpha": 0.15, "linewidth": 0}
+            if curve[x].isna().all():
+                level = curve.iloc[0]
+                ax.axhline(level["value"], **line)
+                ax.axhspan(level["low"], level["high"], **band)
+                continue
+            curve = curve.astype({x: float}).sort_values(x)
+            hollow = index // len(DASHES) % 2 != index % 2
+            ax.plot(curve[x], curve["value"], marker=marker, mfc="w" if hollow else color, **line)
+            ax.fill_between(curve[x], curve["low"], curve["high"], **band)
+    ax.set_xlabel(AXIS_NAMES.get(x, setting_name(x)))
+
+
+def draw_published(ax: Axes, points: pd.DataFrame, x: str, y: str) -> Line2D:
+    """Hollow markers on a dotted line. Returns their entry for the legend."""
+    style: Any = {"linestyle": ":", "linewidth": 0.8, "mfc": "none", "mew": 0.6, "markersize": 4.5}
+    for algorithm, curve in points.groupby("algorithm"):
+        _, color, marker = look(str(algorithm))
+        ax.plot(curve[x], curve[y], color=color, marker=marker, **style)
+    return Line2D([], [], color="0.3", marker="o", gid="Published (quoted)", **style)
+
+
+def log_y(ax: Axes, summary: pd.DataFrame) -> None:
+    """Logarithmic; where a value is 0, linear below the smallest other, so that the 0 shows."""
+    shown = np.concatenate([np.asarray(line.get_ydata(), float) for line in ax.lines] or [[]])
+    positive = shown[shown > 0]
+    if not len(positive):
+        ax.set_ylim(-0.05, 1)
+        return
+    top = np.nanmax([*positive, *summary["high"].clip(upper=3 * positive.max())]) * 1.15
+    if (shown <= 0).any():
+        floor = 10 ** np.floor(np.log10(positive.min()))
+        ax.set_yscale("symlog", linthresh=floor, linscale=0.5)
+        ax.set_ylim(-0.15 * floor, max(top, 10 * floor))
+        ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    else:
+        bottom = np.nanmin([*positive, *summary["low"].clip(lower=positive.min() / 2)]) / 1.15
+        ax.set_yscale("log")
+        ax.set_ylim(bottom, top)
+        _plain_ticks(ax.yaxis, top / bottom)
+
+
+def log_x(ax: Axes, values: "pd.Series[Any]") -> None:
+    ticks = sorted(values.dropna().astype(float).unique())
+    ax.set_xscale("log")
+    if ticks:
+        _plain_ticks(ax.xaxis, ticks[-1] / ticks[0] * 4)
+    if 0 < len(ticks) <= 4:
+        ax.xaxis.set_major_locator(ticker.FixedLocator(ticks))
+        ax.xaxis.set_minor_locator(ticker.NullLocator())
+
+
+def _plain_ticks(axis: Axis, ratio: float) -> None:
+    multiples = (1,) if ratio > 1000 else (1, 3) if ratio > 40 else (1, 2, 5)
+    sparse = ticker.LogLocator(subs=multiples, numticks=12)
+    axis.set_major_locator(sparse if ratio > 6 else ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
+    axis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
+    axis.set_minor_formatter(ticker.NullFormatter())

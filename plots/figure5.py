@@ -1,0 +1,28 @@
+"""Figure 5: sub-optimality against M, for the minimum and the mean of the same members."""
+
+import pandas as pd
+
+from .curves import Drawing, draw_curves, draw_published, log_x
+from .series import as_text, band_caption, label, published, summarise
+from .style import finish, grid
+
+
+def draw(frame: pd.DataFrame) -> Drawing:
+    summary = summarise(label(frame, "M", ["K"]), "M")
+    quoted = published("figure5").rename(columns={"suboptimality": "published"})
+    quoted["algorithm"] = "neural-viper"
+    panels = list(summary.groupby("title", sort=False))
+    figure, axes = grid(len(panels), 3, height=2.3)
+    legend = []
+    for ax, (title, rows) in zip(axes, panels, strict=True):
+        draw_curves(ax, rows, "M")
+        legend = [draw_published(ax, quoted, "M", "published")]
+        log_x(ax, pd.concat([rows["M"], quoted["M"]]))
+        ax.set(title=title, ylabel="Sub-optimality", ylim=(0, None))
+    caption = f"{band_caption(summary)} The published points are for the minimum, at K = 900."
+    table = summary.astype({"M": float}).merge(quoted, "left", ["algorithm", "M"])
+    table.loc[table["variant"].str.contains("aggregate = mean"), "published"] = None
+    table = table.rename(columns={"value": "ours"})
+    columns = ["title", "algorithm", "variant", "M", "ours", "low", "high", "n", "published"]
+    text = f"Mean sub-optimality; published values are quoted.\n{as_text(table[columns])}"
+    return Drawing({"": finish(figure, frame, caption, legend)}, text)

@@ -1,0 +1,40 @@
+"""From a table of results to files."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import matplotlib as mpl
+import pandas as pd
+
+from . import figure2, figure3, figure4, figure5, sweep
+from .curves import Drawing
+from .series import as_text, spread
+from .style import RC
+
+PLOTS: dict[str, Callable[[pd.DataFrame], Drawing]] = {
+    "figure2": figure2.draw,
+    "figure3": figure3.draw,
+    "figure4": figure4.draw,
+    "figure5": figure5.draw,
+    "sweep": sweep.draw,
+}
+NO_DATES = {"pdf": {"CreationDate": None}, "png": {}}  # so that a redraw gives the same bytes
+
+
+def draw(frame: pd.DataFrame) -> Drawing:
+    """The figures of an experiment's table, as matplotlib objects, and its summary."""
+    if not (frame["status"] == "ok").any():
+        return Drawing({}, "No run finished, so there is nothing to draw.")
+    with mpl.rc_context(RC):
+        return PLOTS[frame["plot"].iloc[0] if "plot" in frame else "sweep"](spread(frame))
+
+
+def render(frame: pd.DataFrame, table: Path) -> tuple[str, list[Path]]:
+    """Write PDF and PNG files beside `table`. Returns the summary and their paths."""
+    drawing, paths = draw(frame), list[Path]()
+    with mpl.rc_context(RC):
+        for suffix, figure in drawing.figures.items():
+            for kind, metadata in NO_DATES.items():
+                paths.append(table.with_name(f"{table.stem}{suffix}.{kind}"))
+                figure.savefig(paths[-1], metadata=metadata)
+    return drawing.summary, paths

@@ -1,0 +1,93 @@
+"""One look for every figure: a fixed colour and marker for each method."""
+
+import textwrap
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+WIDTH = 6.75  # inches: a full page at ICML
+DASHES: list[Any] = [
+    "-",
+    (0, (4, 1.5)),
+    (0, (1, 1)),
+    (0, (5, 1.5, 1, 1.5)),
+    (0, (8, 2, 1, 2, 1, 2)),
+]
+
+RC: dict[Any, Any] = {
+    **sns.axes_style("ticks"),
+    "font.family": "DejaVu Sans",
+    "font.size": 7,
+    "axes.titlesize": 7.5,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.grid": True,
+    "grid.color": "0.92",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3.2,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # venues refuse the default, Type 3
+    "savefig.dpi": 220,
+    "text.parse_math": False,  # a $ in a user's name is a dollar sign
+}
+
+
+class Look(NamedTuple):
+    label: str
+    color: str
+    marker: str
+
+
+# The palette of Okabe and Ito, which readers with any colour vision can tell apart.
+LOOKS = {
+    "lin-greedy": Look("LinGreedy", "#999999", "x"),
+    "linlcb": Look("LinLCB", "#56B4E9", "s"),
+    "lin-viper": Look("Lin-VIPeR", "#E69F00", "D"),
+    "neural-greedy": Look("NeuralGreedy", "#009E73", "^"),
+    "neuralcb": Look("NeuraLCB", "#0072B2", "v"),
+    "neuralcb-diag": Look("NeuraLCB (diag)", "#CC79A7", "P"),
+    "neural-viper": Look("Neural-VIPeR", "#D55E00", "o"),
+    "neural-ensemble": Look("Neural ensemble", "#000000", "*"),
+}
+# From Paul Tol's muted palette, for users' methods.
+OTHER_COLORS, OTHER_MARKERS = ["#332288", "#882255", "#117733", "#999933", "#AA4499"], "Xhp<>d"
+
+
+def look(algorithm: str) -> Look:
+    """A user's method gets its look from its name, so that it is the same in every figure."""
+    number = zlib.crc32(algorithm.encode())
+    color, marker = (options[number % len(options)] for options in (OTHER_COLORS, OTHER_MARKERS))
+    return LOOKS.get(algorithm, Look(algorithm, color, marker))
+
+
+def grid(panels: int, columns: int, height: float = 2.1) -> tuple[Figure, list[Axes]]:
+    """`height` is that of one row, in inches."""
+    columns = min(panels, columns)
+    rows = -(-panels // columns)
+    width = WIDTH * 0.6 if columns == 1 else max(WIDTH, 1.5 * columns)
+    figure = Figure((width, 0.8 + rows * height), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(panels)]
+
+
+def finish(figure: Figure, frame: pd.DataFrame, caption: str, extra: Sequence[Any] = ()) -> Figure:
+    """Add one legend above, and below it all that a reader needs to judge the numbers."""
+    lines = [*(line for ax in figure.axes for line in ax.lines if line.get_gid()), *extra]
+    handles = {line.get_gid(): line for line in lines}
+    letters = int(figure.get_figwidth() * 19)
+    if handles:
+        fit = max(1, letters * 7 // 8 // (max(map(len, handles)) + 7))
+        rows = -(-len(handles) // fit)
+        figure.set_figheight(figure.get_figheight() + 0.14 * (rows - 1))
+        columns = -(-len(handles) // rows)
+        figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns)
+    failed = int((frame["status"] == "failed").sum())
+    warning = f"{failed} failed run{'s are' if failed > 1 else ' is'} left out." if failed else ""
+    text = " ".join(filter(None, [caption, warning, *frame["note"].unique()]))
+    figure.supxlabel(textwrap.fill(text, letters), x=0.01, ha="left", fontsize=6.3, color="0.25")
+    return figure
