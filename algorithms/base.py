@@ -1,12 +1,14 @@
 """What every algorithm provides, and what it may provide."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
+from numpy.typing import NDArray
 from pydantic import ConfigDict
 
 from ..envs.data import Dataset, Policy, Spec
+from ..envs.transitions import ControlPolicy, ControlSpec, Transitions
 
 
 class Cost(NamedTuple):
@@ -29,6 +31,37 @@ class Algorithm(ABC):
     def cost(self, spec: Spec, K: int) -> Cost:
         """Forecast a fit, or raise `InputError` if these settings cannot serve this task."""
         return Cost(bytes=0, seconds=0.1)
+
+
+class Progress(NamedTuple):
+    """A point in a long training."""
+
+    step: int
+    policy: ControlPolicy
+    state: list[NDArray[Any]]  # all that is needed to go on from here
+    value: float | None = None  # the critics' mean on a batch
+    diverged: bool = False  # if so, this is the last report
+
+
+class ControlAlgorithm(ABC):
+    """An algorithm for continuous actions: a frozen dataclass of settings, like `Algorithm`."""
+
+    __pydantic_config__ = Algorithm.__pydantic_config__
+
+    @abstractmethod
+    def train(
+        self, data: Transitions, seed: int, reports: int = 1, resume: Progress | None = None
+    ) -> Iterator[Progress]:
+        """Report at even intervals, the last time at the end. Resuming changes no result."""
+
+    def fit(self, data: Transitions, seed: int) -> ControlPolicy:
+        *_, last = self.train(data, seed)
+        if last.diverged:
+            raise FloatingPointError(f"training diverged by step {last.step}")
+        return last.policy
+
+    def cost(self, spec: ControlSpec, K: int | None) -> Cost:
+        return Cost(bytes=0, seconds=60)
 
 
 class Training(Protocol):

@@ -1,9 +1,9 @@
 """Members that are updated together, and their optimiser."""
 
-import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from .adam import Adam
 from .networks import Network
 
 GROUP_FLOATS = 2**19  # weights in one group on a CPU, so that their state stays in cache
@@ -22,19 +22,12 @@ def group_size(network: Network, members: int, batch_size: int | None) -> int:
 class Group:
     def __init__(self, members: list[int], weights: list[Tensor], anchors: list[Tensor]) -> None:
         self.members, self.anchors = members, anchors
-        self._flat = [_whole_vectors(w) for w in weights]
-        self.weights = [f[: w.numel()].view_as(w) for f, w in zip(self._flat, weights, strict=True)]
-        self._means = [torch.zeros_like(f) for f in self._flat]
-        self._squares = [torch.zeros_like(f) for f in self._flat]
-        self._count = weights[0].new_zeros(())
+        flat = [_whole_vectors(w) for w in weights]
+        self.weights = [f[: w.numel()].view_as(w) for f, w in zip(flat, weights, strict=True)]
+        self._adam = Adam(flat)
 
     def adam(self, grads: list[Tensor], learning_rate: float) -> None:
-        # The kernel of torch.optim.Adam(fused=True), whose wrapper costs as much as a small step.
-        torch._fused_adam_(  # pyright: ignore[reportPrivateUsage]
-            self._flat, [_whole_vectors(grad) for grad in grads], self._means, self._squares, [],
-            [self._count.add_(1)] * len(grads), lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8,
-            weight_decay=0.0, amsgrad=False, maximize=False,
-        )  # fmt: skip
+        self._adam.step([_whole_vectors(grad) for grad in grads], learning_rate)
 
     def descend(self, grads: list[Tensor], learning_rate: float) -> None:
         for weight, grad in zip(self.weights, grads, strict=True):

@@ -2,14 +2,13 @@
 
 import copy
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ..envs.data import Spec
+from . import denormals
 from .batches import Batch, batches
 from .blocks import BlockProducts
 from .ensemble import Ensemble, as_floats
@@ -39,7 +38,7 @@ class Trainer:
         samples = len(problem.y)
         if self._latest is None or self._latest[0] != samples:
             began = time.perf_counter()
-            with torch.inference_mode(), _no_denormals():
+            with torch.inference_mode(), denormals.flushed():
                 self._latest = samples, self._train(problem)
             if self.network.device.type != "cpu":
                 torch.accelerator.synchronize(self.network.device)
@@ -114,13 +113,3 @@ def gradients(
     for inputs, deltas in factors.dense:
         grads += [torch.bmm(deltas.mT, inputs), deltas.sum(1, keepdim=True)]
     return grads
-
-
-@contextmanager
-def _no_denormals() -> Iterator[None]:
-    """Adam's averages for a silent unit decay into denormal numbers, which are slow on a CPU."""
-    torch.set_flush_denormal(True)
-    try:
-        yield
-    finally:
-        torch.set_flush_denormal(False)

@@ -16,7 +16,13 @@ from tqdm import tqdm
 from .jobs import Failure, Job
 from .store import Store
 
-THREAD_VARIABLES = ["OMP", "MKL", "OPENBLAS", "NUMEXPR"]
+WORKER_ENVIRONMENT = {
+    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "NUMEXPR")},
+    "VECLIB_MAXIMUM_THREADS": "1",
+    # By default glibc hands each step's activations back to the kernel, and faults them in again.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
+}
 BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed} spent, {remaining} left]"
 
 Failures = dict[str, Failure]  # by key
@@ -33,10 +39,8 @@ def worker_count(jobs: Sequence[Job], wanted: int | None, memory: int) -> int:
 def one_thread_pool(workers: int) -> loky.ProcessPoolExecutor:
     # loky restarts a worker whose memory has grown, and says so; nothing is lost.
     warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-    threads = {f"{library}_NUM_THREADS": "1" for library in THREAD_VARIABLES}
-    threads["VECLIB_MAXIMUM_THREADS"] = "1"
     return loky.ProcessPoolExecutor(
-        workers, initializer=_follow, initargs=(os.getpid(),), env=threads
+        workers, initializer=_follow, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT
     )
 
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import pytest
+import torch
 
 
 class Timing(NamedTuple):
@@ -18,9 +19,11 @@ class Timing(NamedTuple):
     rounds: int
 
 
-def time_calls(calls: Mapping[str, Callable[[], object]], seconds: float) -> dict[str, Timing]:
+def time_calls(
+    calls: Mapping[str, Callable[[], object]], seconds: float, device: str
+) -> dict[str, Timing]:
     """One after the other, each warmed up and then repeated for `seconds`, at least 5 times."""
-    session, output = _Session(calls), io.StringIO()
+    session, output = _Session(calls, device), io.StringIO()
     # No configuration, conftest or other plug-in of the user's may join in.
     isolated = ["-c", os.devnull, "--noconftest", "--disable-plugin-autoload", "--assert=plain"]
     plugins = ["-p", "no:cacheprovider", "-p", "pytest_benchmark.plugin", "--import-mode=importlib"]
@@ -36,8 +39,8 @@ def time_calls(calls: Mapping[str, Callable[[], object]], seconds: float) -> dic
 
 
 class _Session:
-    def __init__(self, calls: Mapping[str, Callable[[], object]]) -> None:
-        self.calls, self.timings = calls, dict[str, Timing]()
+    def __init__(self, calls: Mapping[str, Callable[[], object]], device: str) -> None:
+        self.calls, self.device, self.timings = calls, device, dict[str, Timing]()
 
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
         metafunc.parametrize("case", [(self, name) for name in self.calls])
@@ -46,6 +49,8 @@ class _Session:
 def test_call(benchmark: Any, case: tuple[_Session, str]) -> None:
     """The test that `time_calls` has pytest collect from this file."""
     session, name = case
-    benchmark(session.calls[name])  # its calibration calls, which do not count, are the warm-up
+    call, device = session.calls[name], session.device
+    # The calibration calls, which do not count, are the warm-up.
+    benchmark(call if device == "cpu" else lambda: (call(), torch.cuda.synchronize(device)))
     stats = benchmark.stats.stats
     session.timings[name] = Timing(stats.median, stats.q1, stats.q3, stats.rounds)

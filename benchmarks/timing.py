@@ -23,17 +23,10 @@ def measure(bench: Bench, algorithm: Any, K: int) -> list[dict[str, Any]]:
         "one": lambda: policy.act(next(singles), 0),
         "batch": lambda: policy.act(states, 0),
     }
-    device = getattr(algorithm, "device", "cpu")
-    timings = time_calls(
-        {n: _finished(call, device) for n, call in parts.items()}, SECONDS_PER_PART
-    )
+    timings = time_calls(parts, SECONDS_PER_PART, getattr(algorithm, "device", "cpu"))
     common = {"fit_seconds": fit_seconds, "select_seconds": timings["batch"].median}
     common |= {"threads": torch.get_num_threads(), "build_includes_training": not bench.training}
     return [
         common | {"part": part, "seconds": t.median, "q1": t.q1, "q3": t.q3, "rounds": t.rounds}
         for part, t in timings.items()
     ]
-
-
-def _finished(call: Callable[[], object], device: str) -> Callable[[], object]:
-    return call if device == "cpu" else lambda: (call(), torch.cuda.synchronize(device))

@@ -6,12 +6,13 @@ from pathlib import Path
 import matplotlib as mpl
 import pandas as pd
 
-from . import figure2, figure3, figure4, figure5, sweep
+from . import bench, figure2, figure3, figure4, figure5, sweep
 from .curves import Drawing
-from .series import as_text, spread
+from .series import spread
 from .style import RC
 
 PLOTS: dict[str, Callable[[pd.DataFrame], Drawing]] = {
+    "bench": bench.draw,
     "figure2": figure2.draw,
     "figure3": figure3.draw,
     "figure4": figure4.draw,
@@ -26,7 +27,8 @@ def draw(frame: pd.DataFrame) -> Drawing:
     if not (frame["status"] == "ok").any():
         return Drawing({}, "No run finished, so there is nothing to draw.")
     with mpl.rc_context(RC):
-        return PLOTS[frame["plot"].iloc[0] if "plot" in frame else "sweep"](spread(frame))
+        plot = PLOTS[frame["plot"].iloc[0] if "plot" in frame else "sweep"]
+        return plot(spread(frame) if "settings" in frame else frame)
 
 
 def render(frame: pd.DataFrame, table: Path) -> tuple[str, list[Path]]:

@@ -122,8 +122,8 @@ def published(name: str) -> pd.DataFrame:
         return pd.read_csv(file)
 
 
-def as_text(table: pd.DataFrame) -> str:
-    return table.to_string(index=False, float_format=lambda value: f"{value:.4g}", na_rep="-")
+def as_text(table: pd.DataFrame, floats: str = ".4g") -> str:
+    return table.to_string(index=False, float_format=lambda value: f"{value:{floats}}", na_rep="-")
 
 
 def _flat(settings: dict[str, Any], prefix: str) -> dict[str, Any]:

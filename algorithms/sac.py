@@ -1,0 +1,67 @@
+"""Soft actor-critic (Haarnoja et al., 2018) with M critics. It trains our behaviour policies."""
+
+import torch
+from pydantic import PositiveFloat, PositiveInt
+from pydantic.dataclasses import dataclass
+from torch import Tensor
+
+from ..envs.transitions import ControlSpec
+from .actor_critic import ActorCritic, Batch, Learner
+from .adam import Adam
+from .layers import tanh_gaussian
+
+
+@dataclass(frozen=True, kw_only=True)
+class SAC(ActorCritic):
+    M: PositiveInt = 2  # critics
+    actor_learning_rate: PositiveFloat = 3e-4  # also the temperature's
+
+    def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner:
+        return SoftLearner(self, spec, generator)
+
+
+class SoftLearner(Learner):
+    """The actor maximises min_i Q_i - alpha log pi, and alpha holds the entropy at -A."""
+
+    def __init__(self, settings: SAC, spec: ControlSpec, generator: torch.Generator) -> None:
+        self.settings, self.generator, self.entropy = settings, generator, -spec.action_size
+        self.actor = settings.stack(1, spec.state_size, 2 * spec.action_size, generator)
+        self.critics = settings.stack(settings.M, spec.state_size + spec.action_size, 1, generator)
+        self.log_alpha = torch.zeros(1, device=generator.device)
+        self.alpha_adam = Adam([self.log_alpha])
+
+    def update(self, batch: Batch, step: int) -> Tensor:
+        with torch.no_grad():
+            following = self.next_values(*self.sample(batch.next_states), batch.next_states)
+            targets = self.rewards(batch) + batch.discounts * following
+        actions, log_pi = self.sample(batch.states)
+        q = self.critics(batch.states, batch.actions)[..., 0]
+        q_pi = self.critics(batch.states, actions)[..., 0]
+        errors = self.critic_errors(q, targets, q_pi, step)
+        actor_loss = self.log_alpha.exp() * log_pi - self.actor_gain(batch, actions, q_pi)
+        critic_grads = self.critics.gradients(errors.mean(1).sum())
+        self.actor.minimise(actor_loss.mean(), self.settings.actor_learning_rate)
+        self.critics.adam.step(critic_grads, self.settings.learning_rate)
+        excess_entropy = -log_pi.detach().mean(0, keepdim=True) - self.entropy
+        self.alpha_adam.step([excess_entropy], self.settings.actor_learning_rate)
+        self.critics.follow(self.settings.polyak)
+        return q
+
+    def sample(self, states: Tensor) -> tuple[Tensor, Tensor]:
+        return tanh_gaussian(self.actor(states)[0], self.generator)
+
+    def rewards(self, batch: Batch) -> Tensor:
+        return batch.rewards
+
+    def next_values(self, actions: Tensor, log_pi: Tensor, states: Tensor) -> Tensor:
+        return self.critics.target(states, actions)[..., 0].amin(0) - self.log_alpha.exp() * log_pi
+
+    def critic_errors(self, q: Tensor, targets: Tensor, q_pi: Tensor, step: int) -> Tensor:
+        """[M, N]. `q` is at the logged actions, and `q_pi` at the actor's."""
+        return (q - targets).square()
+
+    def actor_gain(self, batch: Batch, actions: Tensor, q_pi: Tensor) -> Tensor:
+        return q_pi.min(0).values
+
+    def state(self) -> list[Tensor]:
+        return [*super().state(), *self.alpha_adam.state()]

@@ -1,0 +1,71 @@
+"""Thin wrappers around `viper-bench`. Arguments after `--` are passed on."""
+
+import hashlib
+import os
+import sys
+from pathlib import Path
+
+import nox
+
+ROOT = Path(__file__).resolve().parent
+# One environment for every session: torch can make each about 5 GB.
+ENVIRONMENT = ROOT / ".nox" / "shared"
+PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+COMMANDS = {
+    "figure2": "Episodic MDPs: sub-optimality against K.",
+    "figure3": "Contextual bandits: sub-optimality against K.",
+    "figure4": "Time to select actions, against K and m.",
+    "figure5": "Sub-optimality against ensemble size.",
+    "run": "A sweep of your own.",
+    "bench": "Our speed beside plain PyTorch and the arithmetic limit.",
+}
+
+nox.options.default_venv_backend = "none"
+
+
+def python(session: nox.Session, *arguments: str, extras: str = "") -> None:
+    """Run in the shared environment, installing first if pyproject.toml has changed."""
+    stamp = ENVIRONMENT / f"installed{extras}"
+    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
+    if not PYTHON.exists():
+        session.run(sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT))
+    if not stamp.exists() or stamp.read_text() != wanted:
+        session.run(
+            str(PYTHON), "-m", "pip", "install", "--editable", f"{ROOT}{extras}", silent=True
+        )
+        stamp.write_text(wanted)
+    session.run(str(PYTHON), "-P", *arguments)
+
+
+def add_command(name: str, summary: str) -> None:
+    def command(session: nox.Session) -> None:
+        session.chdir(session.invoked_from)  # so that the user's relative paths hold
+        python(session, "-m", "viper_bench.benchmarks", name, *session.posargs)
+
+    command.__doc__ = summary
+    nox.session(name=name, default=False)(command)
+
+
+for item in COMMANDS.items():
+    add_command(*item)
+
+
+@nox.session(default=False)
+def plots(session: nox.Session) -> None:
+    """Redraw the figures in results/ from their parquet files."""
+    session.chdir(session.invoked_from)
+    python(session, "-m", "viper_bench.benchmarks", "plot", *session.posargs or [f"{ROOT}/results"])
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Ruff on all code, and pyright on the source."""
+    python(session, "-m", "ruff", "check", extras="[dev]")
+    python(session, "-m", "ruff", "format", "--check", extras="[dev]")
+    python(session, "-m", "pyright", "--pythonpath", str(PYTHON), extras="[dev]")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """The test suite."""
+    python(session, "-m", "pytest", *session.posargs, extras="[dev]")
