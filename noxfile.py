@@ -16,9 +16,12 @@ COMMANDS = {
     "figure3": "Contextual bandits: sub-optimality against K.",
     "figure4": "Time to select actions, against K and m.",
     "figure5": "Sub-optimality against ensemble size.",
+    "table2": "Continuous control on D4RL.",
+    "data": "List, fetch, generate, import and check control data.",
     "run": "A sweep of your own.",
     "bench": "Our speed beside plain PyTorch and the arithmetic limit.",
 }
+WITHOUT_CONTROL = {"figure2", "figure3", "figure4", "figure5", "bench"}
 
 nox.options.default_venv_backend = "none"
 
@@ -40,7 +43,8 @@ def python(session: nox.Session, *arguments: str, extras: str = "") -> None:
 def add_command(name: str, summary: str) -> None:
     def command(session: nox.Session) -> None:
         session.chdir(session.invoked_from)  # so that the user's relative paths hold
-        python(session, "-m", "viper_bench.benchmarks", name, *session.posargs)
+        extras = "" if name in WITHOUT_CONTROL else "[control]"
+        python(session, "-m", "viper_bench.benchmarks", name, *session.posargs, extras=extras)
 
     command.__doc__ = summary
     nox.session(name=name, default=False)(command)

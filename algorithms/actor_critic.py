@@ -1,5 +1,6 @@
 """The training loop that every continuous-control method shares."""
 
+import dataclasses
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from ..envs.data import Floats
 from ..envs.transitions import ControlSpec, Transitions
 from . import denormals
 from .actor_policy import ActorPolicy
-from .base import ControlAlgorithm, Cost, Progress
+from .base import Checkpoint, ControlAlgorithm, Cost, Progress
 from .layers import Stack
 
 CHECK_EVERY = 250  # updates between looks for divergence
@@ -62,12 +63,14 @@ class Learner(ABC):
 class ActorCritic(ControlAlgorithm):
     steps: PositiveInt = 1_000_000  # updates
     m: PositiveInt = 256  # width of every network
-    depth: Annotated[int, Field(ge=1, le=100)] = 2  # hidden layers
+    depth: PositiveInt = 2  # hidden layers
     batch_size: PositiveInt = 256
     learning_rate: PositiveFloat = 3e-4
     discount: Annotated[float, Field(ge=0, lt=1)] = 0.99
     polyak: Annotated[float, Field(gt=0, le=1)] = 0.005  # rate at which targets follow
-    precision: Precision = Field(default_factory=native_precision)  # of the hidden layers
+    precision: Precision = dataclasses.field(
+        default_factory=native_precision
+    )  # of the hidden layers
     device: str = "cpu"
 
     @abstractmethod
@@ -78,7 +81,7 @@ class ActorCritic(ControlAlgorithm):
         return Stack(M, sizes, getattr(torch, self.precision), generator)
 
     def train(
-        self, data: Transitions, seed: int, reports: int = 1, resume: Progress | None = None
+        self, data: Transitions, seed: int, reports: int = 1, resume: Checkpoint | None = None
     ) -> Iterator[Progress]:
         generator = torch.Generator(self.device).manual_seed(seed)
         spec = ControlSpec(data.states.shape[1], data.actions.shape[1], transitions=len(data))
@@ -108,11 +111,11 @@ class ActorCritic(ControlAlgorithm):
                         diverged = not (finite and abs(value or 0) < limit)
             state = [t.cpu().numpy().copy() for t in [generator.get_state(), *learner.state()]]
             policy = learner.policy(shift, scale, spec.action_size)
-            yield Progress(step, policy, state, value, diverged)
+            yield Progress(Checkpoint(step, state), policy, value, diverged)
             if diverged:
                 return
 
-    def cost(self, spec: ControlSpec, K: int | None) -> Cost:
+    def cost(self, spec: ControlSpec, K: int) -> Cost:
         inputs, networks = spec.state_size + spec.action_size, getattr(self, "M", 0) + 1
         size = self.m * (inputs + self.m * (self.depth - 1))
         floats = networks * (

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..envs.data import Floats
 from ..envs.errors import InputError
+from ..envs.files import replacing
 
 FORMAT_VERSION = 1
 LOG_STD_RANGE = -20.0, 2.0
@@ -38,7 +39,7 @@ class ActorPolicy:
             "layers": len(self.weights),
             "actions": self.action_size,
         }
-        with Path(path).open("wb") as file:
+        with replacing(Path(path)) as file:
             np.savez(
                 file, allow_pickle=False, shift=self.shift, scale=self.scale, **arrays, **sizes
             )

@@ -33,12 +33,16 @@ class Algorithm(ABC):
         return Cost(bytes=0, seconds=0.1)
 
 
+class Checkpoint(NamedTuple):
+    step: int
+    state: list[NDArray[Any]]  # all that is needed to go on from here
+
+
 class Progress(NamedTuple):
     """A point in a long training."""
 
-    step: int
+    checkpoint: Checkpoint
     policy: ControlPolicy
-    state: list[NDArray[Any]]  # all that is needed to go on from here
     value: float | None = None  # the critics' mean on a batch
     diverged: bool = False  # if so, this is the last report
 
@@ -50,17 +54,17 @@ class ControlAlgorithm(ABC):
 
     @abstractmethod
     def train(
-        self, data: Transitions, seed: int, reports: int = 1, resume: Progress | None = None
+        self, data: Transitions, seed: int, reports: int = 1, resume: Checkpoint | None = None
     ) -> Iterator[Progress]:
         """Report at even intervals, the last time at the end. Resuming changes no result."""
 
     def fit(self, data: Transitions, seed: int) -> ControlPolicy:
         *_, last = self.train(data, seed)
         if last.diverged:
-            raise FloatingPointError(f"training diverged by step {last.step}")
+            raise FloatingPointError(f"training diverged by step {last.checkpoint.step}")
         return last.policy
 
-    def cost(self, spec: ControlSpec, K: int | None) -> Cost:
+    def cost(self, spec: ControlSpec, K: int) -> Cost:
         return Cost(bytes=0, seconds=60)
 
 

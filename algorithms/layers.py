@@ -34,6 +34,10 @@ class Stack:
         """Inputs [N, size], which are joined -> [M, N, outputs]."""
         return self._forward(self.weights, inputs)
 
+    def first(self, *inputs: Tensor) -> Tensor:
+        """The first network alone, [N, outputs]. Only its inputs get a gradient."""
+        return self._forward([w[:1] for w in self.adam.weights], inputs)[0]
+
     def target(self, *inputs: Tensor) -> Tensor:
         return self._forward(self.targets, inputs)
 

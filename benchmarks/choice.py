@@ -24,6 +24,8 @@ class Choice(NamedTuple):
         name, known = registry.row_name(kind, source), setting_names(kind, source)
         if stray := [key for key in given if key not in known]:
             raise registry.unknown(f"setting of {name}:", stray[0], known)
+        if (dataset := registry.dataset(kind, source)) is not None:
+            given, known = {**given, "dataset": dataset}, [*known, "dataset"]
         adapter = _adapter(kind, source)
         try:
             settings = adapter.dump_python(adapter.validate_python(given), mode="json")
@@ -40,8 +42,8 @@ class Choice(NamedTuple):
     @property
     def label(self) -> str:
         """The name, with the settings that differ from their defaults."""
-        built, fields = self.build(), dataclasses.fields(self.build())
-        changed = [f.name for f in fields if getattr(built, f.name) != f.default]
+        built, usual = self.build(), defaults(self.kind, self.source)
+        changed = [name for name, default in usual.items() if getattr(built, name) != default]
         return " ".join([self.name, *(f"{name}={getattr(built, name)}" for name in changed)])
 
     def build(self) -> Any:
@@ -49,7 +51,21 @@ class Choice(NamedTuple):
 
 
 def setting_names(kind: registry.Kind, source: str) -> list[str]:
-    return [field.name for field in dataclasses.fields(registry.load(kind, source)) if field.init]
+    fixed = None if registry.dataset(kind, source) is None else "dataset"
+    fields = dataclasses.fields(registry.load(kind, source))
+    return [field.name for field in fields if field.init and field.name != fixed]
+
+
+def defaults(kind: registry.Kind, source: str) -> dict[str, Any]:
+    """Of each setting. One that has none gives `dataclasses.MISSING`."""
+    fields = {field.name: field for field in dataclasses.fields(registry.load(kind, source))}
+    chosen = {name: fields[name] for name in setting_names(kind, source)}
+    return {
+        name: field.default
+        if field.default_factory is dataclasses.MISSING
+        else field.default_factory()
+        for name, field in chosen.items()
+    }
 
 
 def describe(error: ValidationError) -> str:

@@ -9,6 +9,7 @@ import click
 
 from ..envs.errors import InputError
 from . import registry
+from .data_cli import data
 from .options import DEVICE, OUT, list_option, sweep_options
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ FIGURES = {
     "figure3": "Figure 3: contextual bandits, sub-optimality against K.",
     "figure4": "Figure 4: time to select actions, against K and m.",
     "figure5": "Figure 5: sub-optimality against ensemble size.",
+    "table2": "Table 2: continuous control on D4RL.",
 }
 KEPT = "Finished runs are stored: run the same command to go on."
 
@@ -40,6 +42,9 @@ class _Commands(click.Group):
 @click.version_option(package_name="viper-bench")
 def main() -> None:
     """Offline RL benchmarks that reproduce VIPeR."""
+
+
+main.add_command(data)
 
 
 def _figure(name: str, preset: str, **options: Any) -> None:
@@ -69,7 +74,7 @@ def run(file: Path | None, tasks: list[str], preset: str, **options: Any) -> Non
 
     if file:
         return _sweep(experiment.read(file, preset), **options)
-    common = {"K": options["K"] or [1000], "algorithms": {a: {} for a in options["algorithms"]}}
+    common = {"K": options["K"], "algorithms": {a: {} for a in options["algorithms"]}}
     sweeps = {registry.row_name("task", task): common | {"task": task} for task in tasks}
     _sweep(experiment.validate({"name": "sweep", "sweeps": sweeps}), **options | {"K": []})
 
@@ -93,9 +98,8 @@ def list_(name: str | None) -> None:
         for kind, names in {**registry.BUILT_IN, "figure": FIGURES}.items():
             click.echo(f"{kind}s:\n  " + "\n  ".join(names))
         return
-    import dataclasses
-
     from . import experiment
+    from .choice import defaults
 
     if name in FIGURES:
         return click.echo(experiment.built_in(name).read_text(), nl=False)
@@ -103,8 +107,8 @@ def list_(name: str | None) -> None:
     if name not in every and ":" not in name:
         raise registry.unknown("name", name, every)
     kind = "task" if registry.is_built_in("task", name) else "algorithm"
-    for field in dataclasses.fields(registry.load(kind, name)):
-        click.echo(f"{field.name} = {field.default}")
+    for setting, default in defaults(kind, name).items():
+        click.echo(f"{setting} = {default}")
 
 
 @main.command()
@@ -136,7 +140,7 @@ def _sweep(
     if twice := sizes.keys() & settings.keys():
         raise click.UsageError(f"{twice.pop()} is given both as an option and with --set")
     experiment = apply(declared, Overrides(settings=settings | sizes, **changes))
-    runner = Runner(experiment, out, jobs, device, functools.partial(click.echo, err=True))
+    runner = Runner(experiment, out, jobs, device, functools.partial(click.echo, err=True), dry_run)
     click.echo("\n".join([*(runner.listing() if dry_run else []), runner.status()]))
     if dry_run:
         return

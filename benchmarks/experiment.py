@@ -22,7 +22,7 @@ class Sweep(BaseModel):
     task: str
     stand_in: str | None = None  # takes the task's place where its data cannot be had
     task_settings: Settings = {}
-    K: Annotated[list[PositiveInt], Field(min_length=1)]
+    K: list[PositiveInt] = []  # by default 1,000, or all of a control task's episodes
     seeds: PositiveInt = 5
     first_seed: NonNegativeInt = 0
     settings: Settings = {}  # for each algorithm that has the field, unless it sets its own
@@ -35,7 +35,7 @@ class Experiment(BaseModel):
     name: str
     preset: str = "default"
     note: str = ""  # printed on the figure
-    plot: Literal["sweep", "figure2", "figure3", "figure4", "figure5"] = "sweep"
+    plot: Literal["sweep", "figure2", "figure3", "figure4", "figure5", "table2"] = "sweep"
     measure: Literal["score", "timing"] = "score"
     sweeps: Annotated[dict[str, Sweep], Field(min_length=1)]
 
@@ -74,5 +74,8 @@ def _pop_table(parent: dict[str, Any], key: str) -> dict[str, Any]:
 
 
 def _merge(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    """Tables are merged, and other values replaced. `false` takes out a table or a name."""
+    gone = {key for key in over if over[key] is False and isinstance(under.get(key), dict | str)}
     both = [key for key in over if isinstance(over[key], dict) and isinstance(under.get(key), dict)]
-    return under | over | {key: _merge(under[key], over[key]) for key in both}
+    merged = under | over | {key: _merge(under[key], over[key]) for key in both}
+    return {key: value for key, value in merged.items() if key not in gone}

@@ -24,7 +24,7 @@ class Bench:
             self.training = max(algorithms, key=lambda a: a.members).start(task.spec, seed)
 
     def fit(self, algorithm: Any, data: Dataset) -> Policy:
-        _seed_globals(self.seed)
+        seed_globals(self.seed)
         if self.training is None:
             return algorithm.fit(data, self.seed)
         return algorithm.fit(data, self.seed, self.training)
@@ -56,7 +56,7 @@ class WatchedPolicy:
         return actions
 
 
-def _seed_globals(seed: int) -> None:
+def seed_globals(seed: int) -> None:
     """For outside algorithms. Ours draw from generators of their own."""
     random.seed(seed)
     np.random.seed(seed % 2**32)  # noqa: NPY002

@@ -10,6 +10,7 @@ from ..algorithms.base import SharesTraining
 from .fitting import Bench
 from .plan import cost
 from .run import Row, Run, code_of
+from .store import Store
 
 
 class Failure(NamedTuple):
@@ -40,22 +41,23 @@ class Job(NamedTuple):
             trained = max(trained, training)
         return forecast
 
-    def execute(self) -> Iterator[tuple[Run, list[Row] | Failure]]:
+    def execute(self, store: Store) -> Iterator[tuple[Run, list[Row] | Failure]]:
         bench = None
         for index, run in enumerate(self.runs):
             try:
                 if code_of(run.task, run.algorithm, run.measure) != run.code:
                     raise RuntimeError("the code changed while the sweep ran: start it again")
-                bench = bench or Bench(
-                    run.task.build(),
-                    run.seed,
-                    self.runs[-1].K,
-                    [later.algorithm.build() for later in self.runs[index:]],
-                )
                 measure = importlib.import_module(f".{run.measure}", __package__).measure
-                rows = [
-                    run.row("ok", **row) for row in measure(bench, run.algorithm.build(), run.K)
-                ]
+                task, algorithm = run.task.build(), run.algorithm.build()
+                if run.measure == "control":
+                    files = store.checkpoint(run.key), store.policy(run.key)
+                    measured = measure(task, algorithm, run.K, run.seed, *files)
+                else:
+                    if bench is None:
+                        remaining = [later.algorithm.build() for later in self.runs[index:]]
+                        bench = Bench(task, run.seed, self.runs[-1].K, remaining)
+                    measured = measure(bench, algorithm, run.K)
+                rows = [run.row(**row) for row in measured]
             except Exception as error:
                 bench = None  # its training may have stopped halfway
                 yield run, Failure.of(error)
@@ -70,5 +72,6 @@ def group(runs: Iterable[Run]) -> list[Job]:
         algorithm = run.algorithm.build()
         shares = isinstance(algorithm, SharesTraining)
         kin = algorithm.training_key(run.K) if shares else run.algorithm
-        groups[run.task, run.seed, shares, kin].append(run)
+        alone = run.key if run.measure == "control" else None
+        groups[run.task, run.seed, shares, kin, alone].append(run)
     return sorted(map(Job, groups.values()), key=lambda job: -sum(job.seconds().values()))

@@ -69,7 +69,7 @@ SWEEP = [
     list_option(
         "--algorithm",
         "algorithms",
-        help="Built-in names, which replace a figure's methods, or FILE.py:Class, which joins them.",
+        help="Built-in names, which replace a figure's, or FILE.py:Class, which joins them.",
     ),
     list_option("-K", "K", item=COUNT, help="Numbers of logged episodes, as in 500,1000."),
     list_option("-m", "m", item=COUNT, help="Network widths."),

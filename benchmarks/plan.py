@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from ..algorithms.base import Cost
+from ..algorithms.base import Algorithm, Cost
 from ..envs.errors import DataUnavailableError, InputError
+from ..envs.task import Task
 from . import devices, registry
 from .choice import Choice, setting_names
 from .experiment import Experiment, Settings, Sweep
 from .overrides import values
 from .run import Run, code_of
 
+UNFETCHED = "unfetched"  # in place of a data hash
 MAX_RUNS = 1_000_000
 PROCESS_BYTES = 2**29  # Python with torch loaded
 
@@ -28,25 +30,34 @@ class Plan(NamedTuple):
         return list({run.key: run for runs in self.panels.values() for run in runs}.values())
 
 
-def make_plan(experiment: Experiment, device: str, say: Callable[[str], None]) -> Plan:
+def make_plan(
+    experiment: Experiment, device: str, say: Callable[[str], None], dry: bool = False
+) -> Plan:
+    """A `dry` plan fetches no large data set, and so cannot be run."""
     devices.check(device)
     _check_size(experiment)
     _check_names(experiment)
-    label = devices.model(device) if experiment.measure == "timing" else device.partition(":")[0]
-    plan, memory = Plan({}, []), devices.memory(device)
     # Settings first, so that a slip is reported before any download.
     chosen = {name: _algorithms(sweep, device) for name, sweep in experiment.sweeps.items()}
-    for name, declared in experiment.sweeps.items():
-        sweep = _with_data(declared, say, plan.notes)
+    for name, sweep in experiment.sweeps.items():
+        for algorithm in chosen[name]:
+            _measure(experiment, _tasks(sweep)[0], algorithm)
+    data = _Data(say, dry)
+    sweeps = {name: data.available(sweep) for name, sweep in experiment.sweeps.items()}
+    plan, memory = Plan({}, data.report()), devices.memory(device)
+    label = devices.model(device) if experiment.measure == "timing" else device.partition(":")[0]
+    for name, sweep in sweeps.items():
         plan.panels[name] = []
         for task, algorithm in itertools.product(_tasks(sweep), chosen[name]):
             on_device = "device" in setting_names("algorithm", algorithm.source)
             where = label if on_device or device == "cpu" else "cpu"
-            code = code_of(task, algorithm, experiment.measure)
-            for K in sorted(set(sweep.K)):
-                _check_fits(task, algorithm, K, memory)
+            measure, data_hash = _measure(experiment, task, algorithm), data.hash(task)
+            code = code_of(task, algorithm, measure)
+            usual = task.build().max_episodes if measure == "control" else 1000
+            for K in sorted(set(sweep.K or [usual])):
+                _check_fits(task, algorithm, K, memory, counted=data_hash != UNFETCHED)
                 plan.panels[name] += [
-                    Run(task, algorithm, K, seed, experiment.measure, where, _data_hash(task), code)
+                    Run(task, algorithm, K, seed, measure, where, data_hash, code)
                     for seed in range(sweep.first_seed, sweep.first_seed + sweep.seeds)
                 ]
     return plan
@@ -58,8 +69,8 @@ def cost(task: Choice, algorithm: Choice, K: int) -> Cost:
     return own._replace(bytes=own.bytes + PROCESS_BYTES + task.build().log_bytes(K))
 
 
-def _check_fits(task: Choice, algorithm: Choice, K: int, memory: int) -> None:
-    most = task.build().max_episodes
+def _check_fits(task: Choice, algorithm: Choice, K: int, memory: int, counted: bool) -> None:
+    most = task.build().max_episodes if counted else None
     if most is not None and most < K:
         raise InputError(f"{task.name} holds {most:,} episodes: K must be 1 to {most}, not {K}")
     needed = task.build().log_bytes(K)
@@ -70,24 +81,59 @@ def _check_fits(task: Choice, algorithm: Choice, K: int, memory: int) -> None:
         )
 
 
-def _with_data(sweep: Sweep, say: Callable[[str], None], notes: list[str]) -> Sweep:
-    """The sweep itself, or its stand-in where the data cannot be had."""
-    try:
-        _data_hash(_tasks(sweep)[0])
-    except DataUnavailableError as error:
-        if sweep.stand_in is None:
-            raise
-        say(f"{error}. Using {sweep.stand_in} instead.")
-        notes.append(f"{sweep.stand_in} stands in for {sweep.task}.")
-        most = Choice.resolve("task", sweep.stand_in, {}).build().max_episodes or math.inf
-        sizes = [min(K, most) for K in sweep.K]
-        return sweep.model_copy(update={"task": sweep.stand_in, "K": sizes})
-    return sweep
+class _Data:
+    """Fetches each task's data once, and puts stand-ins in place of what cannot be had."""
+
+    def __init__(self, say: Callable[[str], None], dry: bool) -> None:
+        self.say, self.dry = say, dry
+        self.hashes: dict[Choice, str] = {}
+        self.replaced: list[tuple[Sweep, DataUnavailableError]] = []
+
+    def hash(self, choice: Choice) -> str:
+        if choice not in self.hashes:
+            task = choice.build()
+            if isinstance(task, Task):
+                self.hashes[choice] = task.source_hash()
+            elif self.dry and not task.is_ready() and task.expected():
+                self.say(f"{choice.name} is not on disk yet: a real run fetches it first.")
+                self.hashes[choice] = UNFETCHED
+            else:
+                self.hashes[choice] = task.source_hash()
+                if task.header.reference is None:
+                    self.say(f"{choice.name} has no reference scores: only returns are reported.")
+        return self.hashes[choice]
+
+    def available(self, sweep: Sweep) -> Sweep:
+        try:
+            self.hash(_tasks(sweep)[0])
+        except DataUnavailableError as error:
+            if sweep.stand_in is None:
+                raise
+            self.replaced.append((sweep, error))
+            most = Choice.resolve("task", sweep.stand_in, {}).build().max_episodes or math.inf
+            sizes = [min(K, most) for K in sweep.K]
+            return sweep.model_copy(update={"task": sweep.stand_in, "K": sizes})
+        return sweep
+
+    def report(self) -> list[str]:
+        """Say in one line what stands in, and return the notes for the figure."""
+        if self.replaced:
+            names = ", ".join(str(sweep.stand_in) for sweep, _ in self.replaced)
+            others = f", and likewise for {len(self.replaced) - 1} more" * (len(self.replaced) > 1)
+            self.say(f"{self.replaced[0][1]}{others}. Using {names} instead.")
+        return [f"{sweep.stand_in} stands in for {sweep.task}." for sweep, _ in self.replaced]
 
 
-@cache
-def _data_hash(task: Choice) -> str:
-    return task.build().source_hash()
+def _measure(experiment: Experiment, task: Choice, algorithm: Choice) -> str:
+    finite = isinstance(task.build(), Task)
+    if finite != isinstance(algorithm.build(), Algorithm):
+        kinds = ["continuous actions", "finitely many actions"]
+        raise InputError(
+            f"{algorithm.name} is for {kinds[not finite]}, and {task.name} has {kinds[finite]}"
+        )
+    if not finite and experiment.measure == "timing":
+        raise InputError(f"action selection is timed on finitely many actions, not on {task.name}")
+    return experiment.measure if finite else "control"
 
 
 def _tasks(sweep: Sweep) -> list[Choice]:
@@ -121,7 +167,7 @@ def _check_size(experiment: Experiment) -> None:
         return math.prod(len(values(value)) for value in settings.values())
 
     runs = sum(
-        s.seeds * len(s.K) * size(s.task_settings) * sum(map(size, s.algorithms.values()))
+        s.seeds * max(1, len(s.K)) * size(s.task_settings) * sum(map(size, s.algorithms.values()))
         for s in experiment.sweeps.values()
     )
     if runs > MAX_RUNS:

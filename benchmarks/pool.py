@@ -1,28 +1,15 @@
-"""Run jobs on all cores, one thread each, and show progress."""
+"""Run jobs on the workers, and show progress."""
 
-import os
-import signal
 import sys
-import threading
-import time
-import warnings
 from collections.abc import Sequence
 from concurrent.futures import Future, wait
 
-import loky
-import psutil
 from tqdm import tqdm
 
 from .jobs import Failure, Job
 from .store import Store
+from .workers import cores, workers
 
-WORKER_ENVIRONMENT = {
-    **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "NUMEXPR")},
-    "VECLIB_MAXIMUM_THREADS": "1",
-    # By default glibc hands each step's activations back to the kernel, and faults them in again.
-    "MALLOC_MMAP_THRESHOLD_": str(2**25),
-    "MALLOC_TRIM_THRESHOLD_": str(2**27),
-}
 BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed} spent, {remaining} left]"
 
 Failures = dict[str, Failure]  # by key
@@ -30,23 +17,15 @@ Failures = dict[str, Failure]  # by key
 
 def worker_count(jobs: Sequence[Job], wanted: int | None, memory: int) -> int:
     """As many as wanted, but no more than memory holds if the largest jobs coincide."""
-    largest = sorted((job.bytes for job in jobs), reverse=True)[: wanted or loky.cpu_count()]
+    largest = sorted((job.bytes for job in jobs), reverse=True)[: wanted or cores()]
     while len(largest) > 1 and sum(largest) > memory:
         largest.pop()
     return len(largest)
 
 
-def one_thread_pool(workers: int) -> loky.ProcessPoolExecutor:
-    # loky restarts a worker whose memory has grown, and says so; nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
-    return loky.ProcessPoolExecutor(
-        workers, initializer=_follow, initargs=(os.getpid(),), env=WORKER_ENVIRONMENT
-    )
-
-
-def run_jobs(jobs: Sequence[Job], store: Store, workers: int) -> Failures:
-    pool, failures = one_thread_pool(workers), Failures()
-    try:
+def run_jobs(jobs: Sequence[Job], store: Store, count: int) -> Failures:
+    failures = Failures()
+    with workers(count) as pool:
         waiting: dict[Future[Failures], dict[str, float]] = {
             pool.submit(_work, job, store): job.seconds() for job in jobs
         }
@@ -59,8 +38,6 @@ def run_jobs(jobs: Sequence[Job], store: Store, workers: int) -> Failures:
                 for future, left in waiting.items():
                     stored = [key for key in left if future.running() and store.path(key).exists()]
                     progress.advance([left.pop(key) for key in stored])
-    finally:
-        pool.shutdown(kill_workers=True)
     return failures
 
 
@@ -86,24 +63,9 @@ class _Progress(tqdm):  # pyright: ignore[reportMissingTypeArgument]
 
 def _work(job: Job, store: Store) -> Failures:
     failures = Failures()
-    for run, outcome in job.execute():
+    for run, outcome in job.execute(store):
         if isinstance(outcome, Failure):
             failures[run.key] = outcome
         else:
             store.put(run.key, outcome)
     return failures
-
-
-def _follow(driver: int) -> None:
-    """Leave Ctrl-C to the driver, and end when it does, however it does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        try:
-            process = psutil.Process(driver)
-            while process.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.5)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -5,6 +5,7 @@ import difflib
 import hashlib
 import importlib
 import importlib.util
+import re
 import sys
 from collections.abc import Iterable
 from functools import cache
@@ -12,9 +13,12 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, Literal
 
+from ..envs.d4rl_facts import NAMES
 from ..envs.errors import InputError
+from ..envs.extras import require_control
 
 Kind = Literal["task", "algorithm"]
+MINARI = "minari:"
 
 BUILT_IN: dict[Kind, dict[str, str]] = {
     "task": {
@@ -26,6 +30,9 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
         "mnist-5k": "envs.images:Mnist5k",
         "linear-mdp": "envs.linear_mdp:LinearMDP",
         "cos-mdp": "envs.cos_mdp:CosMDP",
+        **{f"d4rl/{name}-v2": "envs.d4rl:D4RL" for name in NAMES},
+        **{f"recipe/{name}": "benchmarks.recipe:RecipeTask" for name in NAMES},
+        f"{MINARI}ID": "envs.control_task:MinariTask",
     },
     "algorithm": {
         "lin-greedy": "algorithms.lin_greedy:LinGreedy",
@@ -36,13 +43,25 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
         "neuralcb-diag": "algorithms.neuralcb:NeuraLCBDiag",
         "neural-viper": "algorithms.neural_viper:NeuralVIPeR",
         "neural-ensemble": "algorithms.neural_ensemble:NeuralEnsemble",
+        "bc": "algorithms.bc:BC",
+        "td3-bc": "algorithms.td3_bc:TD3BC",
+        "viper": "algorithms.viper:VIPeR",
     },
 }
-BASES: dict[Kind, str] = {"task": "envs.task:Task", "algorithm": "algorithms.base:Algorithm"}
+BASES: dict[Kind, list[str]] = {
+    "task": ["envs.task:Task"],
+    "algorithm": ["algorithms.base:Algorithm", "algorithms.base:ControlAlgorithm"],
+}
 
 
 def is_built_in(kind: Kind, source: str) -> bool:
-    return source in BUILT_IN[kind]
+    return source in BUILT_IN[kind] or (kind == "task" and source.startswith(MINARI))
+
+
+def dataset(kind: Kind, source: str) -> str | None:
+    """The part of a control task's name that says which data set it is."""
+    found = re.fullmatch(f"(?:d4rl/|recipe/|{MINARI})(.*)", source)
+    return found[1] if found and kind == "task" and is_built_in(kind, source) else None
 
 
 def row_name(kind: Kind, source: str) -> str:
@@ -53,13 +72,17 @@ def row_name(kind: Kind, source: str) -> str:
 @cache
 def load(kind: Kind, source: str) -> type[Any]:
     """The class behind a built-in name, `file.py:Class` or `package.module:Class`."""
+    if dataset(kind, source) is not None:
+        require_control()
     if is_built_in(kind, source):
-        return _find(f"viper_bench.{BUILT_IN[kind][source]}")
+        name = source if source in BUILT_IN[kind] else f"{MINARI}ID"
+        return _find(f"viper_bench.{BUILT_IN[kind][name]}")
     if ":" not in source:
         raise unknown(kind, source, [*BUILT_IN[kind], "FILE.py:Class"])
-    found, base = _find(source), _find(f"viper_bench.{BASES[kind]}")
-    if not (issubclass(found, base) and dataclasses.is_dataclass(found)):
-        raise InputError(f"{source} must be a dataclass and a subclass of {base.__name__}")
+    found, bases = _find(source), tuple(_find(f"viper_bench.{base}") for base in BASES[kind])
+    if not (issubclass(found, bases) and dataclasses.is_dataclass(found)):
+        names = " or ".join(base.__name__ for base in bases)
+        raise InputError(f"{source} must be a dataclass and a subclass of {names}")
     return found
 
 

@@ -43,7 +43,7 @@ class Run:
     def key(self) -> str:
         return hashlib.sha256(json.dumps([self.measure, self.identity]).encode()).hexdigest()[:32]
 
-    def row(self, status: str, **measured: Any) -> Row:
+    def row(self, status: str = "ok", **measured: Any) -> Row:
         algorithm = self.algorithm.build()
         return self.identity | {
             "H": self.task.build().spec.horizon,

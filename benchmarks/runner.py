@@ -1,6 +1,7 @@
 """The one runner: plan an experiment, compute what the store lacks, and write its table."""
 
 import json
+import tempfile
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from .jobs import Failure, group
 from .plan import make_plan
 from .run import Row, Run
 from .store import Store, write
+from .workers import workers
 
 
 @dataclass(frozen=True)
@@ -29,9 +31,11 @@ class Runner:
         jobs: int | None = None,
         device: str = "cpu",
         say: Callable[[str], None] = print,
+        dry: bool = False,
     ) -> None:
         self.experiment, self.out, self.say, self.store = experiment, out, say, Store(out)
-        self.plan = make_plan(experiment, device, say)
+        self.plan = make_plan(experiment, device, say, dry)
+        self.dry = dry
         self.rows = {run.key: self.store.get(run.key) for run in self.plan.runs}
         self.missing = [run for run in self.plan.runs if self.rows[run.key] is None]
         self.jobs = group(self.missing)
@@ -44,7 +48,7 @@ class Runner:
             f"{self.experiment.name}: {total} runs, {total - missing} stored, {missing} to compute"
         )
         if missing:
-            seconds = [sum(job.seconds().values()) for job in self.jobs]
+            seconds = self._forecast()
             forecast = timedelta(seconds=round(2 + max(sum(seconds) / self.workers, *seconds)))
             text += f" (roughly {forecast} with {self.workers} worker{'s' * (self.workers > 1)})"
         return text
@@ -63,6 +67,8 @@ class Runner:
 
     def run(self) -> Outcome:
         self.store.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=self.store.folder if self.jobs else self.out):
+            pass  # a folder that cannot be written must fail now, not after the first long run
         failures = pool.run_jobs(self.jobs, self.store, self.workers) if self.jobs else {}
         for run in self.missing:
             failure = failures.get(run.key)
@@ -71,6 +77,23 @@ class Runner:
         table = self.out / f"{self.experiment.name}.parquet"
         write(table, self._tidy())
         return Outcome(table, [(r, failures[r.key]) for r in self.missing if r.key in failures])
+
+    def _forecast(self) -> list[float]:
+        """Seconds for each job. A dry run measures the long ones on this machine."""
+        seconds = [sum(job.seconds().values()) for job in self.jobs]
+        firsts = [job.runs[0] for job in self.jobs]
+        if not (self.dry and any(run.measure == "control" for run in firsts)):
+            return seconds
+        from .probe import training_seconds
+
+        specs = {run.algorithm: run.task.build().spec for run in firsts if run.measure == "control"}
+        with workers(1) as worker:
+            timed = dict(
+                zip(specs, worker.map(training_seconds, specs, specs.values()), strict=True)
+            )
+        return [
+            timed.get(run.algorithm) or rough for run, rough in zip(firsts, seconds, strict=True)
+        ]
 
     def _tidy(self) -> list[Row]:
         experiment, rows = self.experiment, list[Row]()

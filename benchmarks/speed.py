@@ -11,9 +11,10 @@ from ..algorithms.induction import Regression
 from ..algorithms.neural_viper import NeuralVIPeR
 from ..algorithms.neuralcb import NeuraLCB
 from ..envs.synthetic import Quadratic
-from . import devices, plain, pool, store
+from . import devices, plain, store
 from .run import Row
 from .stopwatch import time_calls
+from .workers import workers
 
 Call = Callable[[], object]
 
@@ -47,7 +48,7 @@ OTHERS = [
 def run(out: Path, device: str, every_shape: bool) -> Path:
     devices.check(device)
     out.mkdir(parents=True, exist_ok=True)
-    with pool.one_thread_pool(1) as worker:
+    with workers(1) as worker:
         rows = worker.submit(measure, FIGURE3 + OTHERS * every_shape, device).result()
     store.write(out / "bench.parquet", rows)
     return out / "bench.parquet"

@@ -1,7 +1,5 @@
 """Parquet files: one for each finished run, and one tidy table for each experiment."""
 
-import os
-import uuid
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,6 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..envs.errors import InputError
+from ..envs.files import replacing
 
 SCHEMA_VERSION = 1
 
@@ -19,6 +18,8 @@ COLUMNS: dict[str, pa.DataType] = {
     **dict.fromkeys(["seed", "K", "H", "m", "M"], pa.int64()),
     "status": pa.string(),
     **dict.fromkeys(["suboptimality", "fit_seconds", "select_seconds"], pa.float64()),
+    "step": pa.int64(),
+    **dict.fromkeys(["return", "score"], pa.float64()),
     **dict.fromkeys(["error", "precision"], pa.string()),
 }
 
@@ -32,6 +33,12 @@ class Store:
     def path(self, key: str) -> Path:
         return self.folder / f"{key}.parquet"
 
+    def checkpoint(self, key: str) -> Path:
+        return self.folder / f"{key}.checkpoint.npz"
+
+    def policy(self, key: str) -> Path:
+        return self.folder.parent / "policies" / f"{key}.npz"
+
     def get(self, key: str) -> list[dict[str, Any]] | None:
         """None if the run is missing or its file is damaged: either way, it is computed again."""
         try:
@@ -41,6 +48,7 @@ class Store:
 
     def put(self, key: str, rows: Sequence[dict[str, Any]]) -> None:
         write(self.path(key), rows)
+        self.checkpoint(key).unlink(missing_ok=True)
 
 
 class DamagedFileError(InputError):
@@ -48,19 +56,11 @@ class DamagedFileError(InputError):
 
 
 def write(path: Path, rows: Sequence[dict[str, Any]]) -> None:
-    """Atomically: a reader finds the old file or the new one, never a part."""
     names = dict.fromkeys([*COLUMNS, *(name for row in rows for name in row)])
     columns = {name: pa.array([row.get(name) for row in rows], COLUMNS.get(name)) for name in names}
     columns["schema_version"] = pa.array([SCHEMA_VERSION] * len(rows))
-    scratch = path.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        with scratch.open("wb") as file:
-            pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
-            file.flush()
-            os.fsync(file.fileno())
-        scratch.replace(path)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with replacing(path) as file:
+        pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
 
 
 def read(path: Path) -> pa.Table:

@@ -17,3 +17,10 @@ ROBOTS = {
     "hopper": Robot("Hopper-v4", (-20.272305, 3234.3), 1422, 402_000),
     "walker2d": Robot("Walker2d-v4", (1.629008, 4592.3), 2852, 302_000),
 }
+NAMES = [f"{robot}-{level}" for level in LEVELS for robot in ROBOTS]
+
+
+def transitions(robot: str, level: str) -> int:
+    """A data set's nominal size."""
+    sizes = {"medium-replay": ROBOTS[robot].replay_transitions, "medium-expert": 2_000_000}
+    return sizes.get(level, 1_000_000)

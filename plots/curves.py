@@ -1,5 +1,6 @@
 """Draw summarised curves on one panel."""
 
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ AXIS_NAMES = {"K": "Logged episodes K", "m": "Network width m", "M": "Ensemble s
 class Drawing(NamedTuple):
     figures: dict[str, Figure]  # by the suffix of the file name
     summary: str  # for the terminal
+    texts: Mapping[str, str] = {}  # other files, by extension
 
 
 def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:

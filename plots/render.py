@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 import pandas as pd
 
-from . import bench, figure2, figure3, figure4, figure5, sweep
+from . import bench, figure2, figure3, figure4, figure5, sweep, table2
 from .curves import Drawing
 from .series import spread
 from .style import RC
@@ -18,13 +18,14 @@ PLOTS: dict[str, Callable[[pd.DataFrame], Drawing]] = {
     "figure4": figure4.draw,
     "figure5": figure5.draw,
     "sweep": sweep.draw,
+    "table2": table2.draw,
 }
 NO_DATES = {"pdf": {"CreationDate": None}, "png": {}}  # so that a redraw gives the same bytes
 
 
 def draw(frame: pd.DataFrame) -> Drawing:
     """The figures of an experiment's table, as matplotlib objects, and its summary."""
-    if not (frame["status"] == "ok").any():
+    if (frame["status"] == "failed").all():
         return Drawing({}, "No run finished, so there is nothing to draw.")
     with mpl.rc_context(RC):
         plot = PLOTS[frame["plot"].iloc[0] if "plot" in frame else "sweep"]
@@ -32,11 +33,14 @@ def draw(frame: pd.DataFrame) -> Drawing:
 
 
 def render(frame: pd.DataFrame, table: Path) -> tuple[str, list[Path]]:
-    """Write PDF and PNG files beside `table`. Returns the summary and their paths."""
+    """Write PDF, PNG and any text files beside `table`. Returns the summary and their paths."""
     drawing, paths = draw(frame), list[Path]()
     with mpl.rc_context(RC):
         for suffix, figure in drawing.figures.items():
             for kind, metadata in NO_DATES.items():
                 paths.append(table.with_name(f"{table.stem}{suffix}.{kind}"))
                 figure.savefig(paths[-1], metadata=metadata)
+    for extension, text in drawing.texts.items():
+        paths.append(table.with_suffix(f".{extension}"))
+        paths[-1].write_text(text, encoding="utf-8")
     return drawing.summary, paths

@@ -54,6 +54,9 @@ LOOKS = {
     "neuralcb-diag": Look("NeuraLCB (diag)", "#CC79A7", "P"),
     "neural-viper": Look("Neural-VIPeR", "#D55E00", "o"),
     "neural-ensemble": Look("Neural ensemble", "#000000", "*"),
+    "bc": Look("BC", "#999999", "x"),
+    "td3-bc": Look("TD3-BC", "#0072B2", "s"),
+    "viper": Look("VIPeR", "#D55E00", "o"),
 }
 # From Paul Tol's muted palette, for users' methods.
 OTHER_COLORS, OTHER_MARKERS = ["#332288", "#882255", "#117733", "#999933", "#AA4499"], "Xhp<>d"

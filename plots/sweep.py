@@ -1,11 +1,14 @@
-"""Any sweep: the longest axis goes along x, the next across panels, and the rest into curves."""
+"""Any sweep: one setting goes along x, another size across panels, and the rest into curves."""
+
+from collections import defaultdict
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from . import control
 from .curves import Drawing, draw_curves, log_x, log_y
 from .series import (
-    TASK,
     as_text,
     band_caption,
     curve_name,
@@ -17,57 +20,95 @@ from .series import (
 )
 from .style import finish, grid, look
 
+Y_NAMES = {"suboptimality": "Sub-optimality", "score": "Normalised score", "return": "Return"}
+
+
+class Panel(NamedTuple):
+    summary: pd.DataFrame
+    x: str | None  # None where nothing is swept
+    y: str
+
 
 def draw(frame: pd.DataFrame) -> Drawing:
-    wide, names = frame, setting_columns(frame)
-    swept = [name for name in varying(wide, names, ["task", "algorithm"]) if _numeric(wide[name])]
-    swept.sort(key=lambda name: (-wide[name].nunique(), name != "K"))
-    x = swept[0] if swept else "K"
-    facets = [name for name in swept[1:] if not name.startswith(TASK)][:1]
-    for name in facets:
-        wide = _in_every_facet(wide, name)
-    summary = summarise(label(wide, x, facets), x)
-    panels = [rows for _, rows in summary.groupby(["panel", "title"], sort=False)]
-    figure, axes = grid(len(panels), min(4, wide[facets[0]].nunique()) if facets else 3)
-    for ax, rows in zip(axes, panels, strict=True):
-        (_curves if swept else _points)(ax, rows, x)
-        ax.set_title(rows["title"].iloc[0] + ("" if swept else f", K = {rows['K'].iloc[0]}"))
-        log_y(ax, summary[summary["task"] == rows["task"].iloc[0]])
-    axes[0].set_ylabel("Sub-optimality")
-    table = summary.drop(columns=["panel", "task"])
-    table = table.rename(columns={"title": "task", "value": "mean", x: setting_name(x)})
-    text = f"Sub-optimality, with 95% intervals.\n{as_text(table)}"
-    return Drawing({"": finish(figure, frame, band_caption(summary))}, text)
+    rows = control.final_rows(frame)
+    groups = [
+        _panels(*group) for _, task in rows.groupby("panel", sort=False) for group in _split(task)
+    ]
+    panels = [panel for group in groups for panel in group]
+    widest = max(map(len, groups))
+    figure, axes = grid(len(panels), min(4, widest) if widest > 1 else 3)
+    for ax, (summary, x, y) in zip(axes, panels, strict=True):
+        title = summary["title"].iloc[0]
+        if x:
+            _curves(ax, summary, x)
+        else:
+            _points(ax, summary)
+        if y == "suboptimality":
+            log_y(ax, summary)
+        ax.set(title=title if x else f"{title}, K = {summary['K'].iloc[0]}", ylabel=Y_NAMES[y])
+    caption = band_caption(pd.concat(panel.summary for panel in panels))
+    figures = {"": finish(figure, frame, f"{caption} {control.caption(frame)}".strip())}
+    if frame["step"].notna().any():
+        figures["-curves"] = control.learning_curves(frame)
+    return Drawing(figures, "\n\n".join(map(_table, groups)))
 
 
-def _numeric(values: pd.Series) -> bool:
+def _split(task: pd.DataFrame) -> list[tuple[pd.DataFrame, list[str]]]:
+    """Methods that can share an x axis, with the settings swept among them, most shared first."""
+    numeric = [name for name in setting_columns(task) if _is_numeric(task[name])]
+    own = {name: varying(rows, numeric, ["task"]) for name, rows in task.groupby("algorithm")}
+    users = {name: sum(name in names for names in own.values()) for name in numeric}
+    swept = sorted(filter(users.get, numeric), key=lambda n: (-users[n], -task[n].nunique()))
+    by_axis: dict[str, list[object]] = defaultdict(list)
+    for algorithm, names in own.items():
+        if names:
+            by_axis[next(name for name in swept if name in names)].append(algorithm)
+    fixed = [algorithm for algorithm, names in own.items() if not names]
+    return [
+        (
+            task[task["algorithm"].isin(some + fixed)],
+            [n for n in swept if any(n in own[a] for a in some)],
+        )
+        for some in by_axis.values()
+    ] or [(task, [])]
+
+
+def _is_numeric(values: pd.Series) -> bool:
     return not any(isinstance(value, str | bool) for value in values.dropna().unique())
 
 
-def _in_every_facet(frame: pd.DataFrame, name: str) -> pd.DataFrame:
-    """Repeat the rows of methods that lack the setting, so that each panel has them."""
-    values = sorted(frame[name].dropna().unique())
-    return pd.concat(
-        frame[frame[name].isna() | (frame[name] == value)].assign(**{name: value})
-        for value in values
-    ).sort_values("panel", kind="stable")
+def _panels(rows: pd.DataFrame, swept: list[str]) -> list[Panel]:
+    x, y = swept[0] if swept else None, control.measured(rows)
+    facets = [name for name in swept[1:] if name in ("K", "m", "M")][:1]
+    for name in facets:  # a method that lacks the setting appears in every panel
+        rows = pd.concat(
+            rows[rows[name].isna() | (rows[name] == value)].assign(**{name: value})
+            for value in sorted(rows[name].dropna().unique())
+        )
+    summary = summarise(label(rows, x or "K", facets), x or "K", y)
+    return [Panel(part, x, y) for _, part in summary.groupby("title", sort=False)]
 
 
-def _curves(ax: Axes, rows: pd.DataFrame, x: str) -> None:
-    draw_curves(ax, rows, x)
-    values = rows[x].dropna().astype(float)
+def _table(panels: list[Panel]) -> str:
+    table = pd.concat(panel.summary for panel in panels).drop(columns=["panel", "task"])
+    table = table.rename(columns={"title": "task", "value": "mean"}).rename(columns=setting_name)
+    return f"{Y_NAMES[panels[0].y]}, with 95% intervals.\n{as_text(table)}"
+
+
+def _curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
+    draw_curves(ax, summary, x)
+    values = summary[x].dropna().astype(float)
     if 0 < 8 * values.min() <= values.max():
         log_x(ax, values)
     elif values.nunique() <= 5:
         ax.set_xticks(values.unique())
 
 
-def _points(ax: Axes, rows: pd.DataFrame, x: str) -> None:
-    for place, row in enumerate(rows.to_dict("records")):
+def _points(ax: Axes, summary: pd.DataFrame) -> None:
+    names = list(map(curve_name, summary["algorithm"], summary["variant"]))
+    for place, row in enumerate(summary.to_dict("records")):
         _, color, marker = look(row["algorithm"])
-        name = curve_name(row["algorithm"], row["variant"])
         ax.vlines(place, row["low"], row["high"], color=color)
-        ax.plot(place, row["value"], color=color, marker=marker, markersize=5, gid=name)
-    names = map(curve_name, rows["algorithm"], rows["variant"])
-    ax.set_xticks(range(len(rows)), list(names), rotation=30, ha="right")
-    ax.set_xlim(-0.5, len(rows) - 0.5)
+        ax.plot(place, row["value"], color=color, marker=marker, markersize=5)
+    ax.set_xticks(range(len(names)), names, rotation=30, ha="right")
+    ax.set_xlim(-0.5, len(names) - 0.5)

@@ -1,0 +1,30 @@
+"""Minari data sets as flat arrays, cached by the content of Minari's files."""
+
+import dataclasses
+import hashlib
+import zipfile
+
+import numpy as np
+
+from . import minari_store
+from .files import replacing
+from .folders import data_folder
+from .transitions import Transitions
+
+
+def load(dataset_id: str) -> Transitions:
+    source, digest = minari_store.folder(dataset_id), hashlib.sha256()
+    for path in sorted(path for path in source.rglob("*") if path.is_file()):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    cached = data_folder() / "flat" / f"{digest.hexdigest()[:32]}.npz"
+    names = [field.name for field in dataclasses.fields(Transitions)]
+    try:
+        with cached.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
+            return Transitions(**{name: file[name] for name in names})
+    except (FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
+        data = minari_store.read(dataset_id)
+    cached.parent.mkdir(parents=True, exist_ok=True)
+    with replacing(cached) as file:
+        np.savez(file, **{name: getattr(data, name) for name in names})
+    return data
