@@ -18,7 +18,7 @@ class Adam:
 
     def step(self, grads: list[Tensor], learning_rate: float) -> None:
         """Each gradient must be laid out in memory as its weight is."""
-        torch._fused_adam_(  # pyright: ignore[reportPrivateUsage]
+        torch._fused_adam_(  # pyright: ignore[reportPrivateUsage, reportPrivateImportUsage]
             self.weights, grads, self.means, self.squares, [], [self.count.add_(1)] * len(grads),
             lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
             amsgrad=False, maximize=False,

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from ..envs.data import Floats
@@ -47,5 +49,5 @@ class Ensemble(NamedTuple):
         return on_arrays
 
 
-def as_floats(array: Floats, device: torch.device) -> Tensor:
+def as_floats(array: Floats | NDArray[np.bool_], device: torch.device) -> Tensor:
     return torch.from_numpy(array.astype("float32", order="C")).to(device)

@@ -49,7 +49,7 @@ class Stack:
         self.adam.step(self.gradients(loss), learning_rate)
 
     def follow(self, rate: float) -> None:
-        torch._foreach_lerp_(self.targets, self.adam.weights, rate)  # pyright: ignore[reportPrivateUsage]
+        torch._foreach_lerp_(self.targets, self.adam.weights, rate)  # pyright: ignore[reportPrivateUsage, reportPrivateImportUsage]
 
     def state(self) -> list[Tensor]:
         return [*self.adam.state(), *self.targets]

@@ -156,4 +156,4 @@ def _activate(z: Tensor, dropout: Dropout | None, layer: int) -> Tensor:
 
 def _where_active(delta: Tensor, h: Tensor) -> Tensor:
     """Zero `delta` where ReLU or dropout silenced the unit, in one pass and in place."""
-    return torch.ops.aten.threshold_backward.grad_input(delta, h, 0, grad_input=delta)  # pyright: ignore[reportUnknownVariableType]
+    return torch.ops.aten.threshold_backward.grad_input(delta, h, 0, grad_input=delta)

@@ -76,7 +76,8 @@ def run(file: Path | None, tasks: list[str], preset: str, **options: Any) -> Non
         return _sweep(experiment.read(file, preset), **options)
     common = {"K": options["K"], "algorithms": {a: {} for a in options["algorithms"]}}
     sweeps = {registry.row_name("task", task): common | {"task": task} for task in tasks}
-    _sweep(experiment.validate({"name": "sweep", "sweeps": sweeps}), **options | {"K": []})
+    options["K"] = []
+    _sweep(experiment.validate({"name": "sweep", "sweeps": sweeps}), **options)
 
 
 @main.command()

@@ -29,7 +29,7 @@ class Overrides:
 
 
 def values(setting: Any) -> list[Any]:
-    return list(setting) if isinstance(setting, list | tuple) else [setting]  # pyright: ignore[reportUnknownArgumentType]
+    return list(setting) if isinstance(setting, list | tuple) else [setting]
 
 
 def apply(experiment: Experiment, changes: Overrides) -> Experiment:

@@ -36,7 +36,7 @@ def gradients(model: nn.Module, phi: Tensor) -> Tensor:
         return torch.func.functional_call(model, weights, row)[0]
 
     weights = {name: w.detach() for name, w in model.named_parameters()}
-    grads: dict[str, Tensor] = torch.func.vmap(torch.func.grad(f), (None, 0))(weights, phi)  # pyright: ignore[reportUnknownArgumentType, reportUnknownVariableType]
+    grads: dict[str, Tensor] = torch.func.vmap(torch.func.grad(f), (None, 0))(weights, phi)
     return torch.cat([g.flatten(1) for g in grads.values()], 1)
 
 

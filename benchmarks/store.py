@@ -68,7 +68,7 @@ def read(path: Path) -> pa.Table:
     try:
         file = pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True)
         table = file.read(use_threads=False)
-        version = max(table["schema_version"].to_pylist())
+        version = table["schema_version"].to_numpy().max()
     except (pa.ArrowException, OSError, KeyError, ValueError) as error:
         raise DamagedFileError(f"{path} is damaged, or holds no viper-bench results") from error
     if version > SCHEMA_VERSION:

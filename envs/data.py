@@ -74,9 +74,8 @@ class Dataset:
 
     def first(self, K: int) -> "Dataset":
         """A copy of the first K episodes."""
-        return Dataset(
-            self.spec, *(a[:K].copy() for a in (self.states, self.actions, self.rewards))
-        )
+        states, actions, rewards = self.states[:K], self.actions[:K], self.rewards[:K]
+        return Dataset(self.spec, states.copy(), actions.copy(), rewards.copy())
 
 
 class Policy(Protocol):

@@ -36,7 +36,7 @@ def _figure(
             theirs = theirs[theirs["algorithm"].isin(rows["algorithm"])]
             legend = [draw_published(ax, theirs, "K", "published")]
         log_y(ax, rows)
-        ax.set_title(TITLES.get(title, title))
+        ax.set_title(TITLES.get(title, str(title)))
     axes[0].set_ylabel("Sub-optimality")
     return finish(figure, frame, band_caption(summary), legend)
 

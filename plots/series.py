@@ -104,7 +104,7 @@ def interval(values: "pd.Series[float]") -> str:
     mean, n = values.mean(), values.count()
     if n < 2:
         return f"{mean:.3g}"
-    half = values.sem() * stats.t.ppf(0.975, n - 1)
+    half = values.std() / n**0.5 * stats.t.ppf(0.975, n - 1)
     return f"{mean:.3g} [{mean - half:.3g}, {mean + half:.3g}]"
 
 
@@ -113,7 +113,8 @@ def log_slope(rows: pd.DataFrame, x: str, y: str) -> float:
     rows = rows[rows[y] > 0]
     if rows[x].nunique() < 2:
         return float("nan")
-    return float(np.polyfit(*(np.log(rows[name].astype(float)) for name in (x, y)), 1)[0])
+    logs = np.log(rows[[x, y]].to_numpy(float))
+    return float(np.polyfit(logs[:, 0], logs[:, 1], 1)[0])
 
 
 def published(name: str) -> pd.DataFrame:

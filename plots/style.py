@@ -81,7 +81,7 @@ def grid(panels: int, columns: int, height: float = 2.1) -> tuple[Figure, list[A
 def finish(figure: Figure, frame: pd.DataFrame, caption: str, extra: Sequence[Any] = ()) -> Figure:
     """Add one legend above, and below it all that a reader needs to judge the numbers."""
     lines = [*(line for ax in figure.axes for line in ax.lines if line.get_gid()), *extra]
-    handles = {line.get_gid(): line for line in lines}
+    handles = {str(line.get_gid()): line for line in lines}
     letters = int(figure.get_figwidth() * 19)
     if handles:
         fit = max(1, letters * 7 // 8 // (max(map(len, handles)) + 7))

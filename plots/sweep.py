@@ -56,10 +56,10 @@ def draw(frame: pd.DataFrame) -> Drawing:
 def _split(task: pd.DataFrame) -> list[tuple[pd.DataFrame, list[str]]]:
     """Methods that can share an x axis, with the settings swept among them, most shared first."""
     numeric = [name for name in setting_columns(task) if _is_numeric(task[name])]
-    own = {name: varying(rows, numeric, ["task"]) for name, rows in task.groupby("algorithm")}
+    own = {str(a): varying(rows, numeric, ["task"]) for a, rows in task.groupby("algorithm")}
     users = {name: sum(name in names for names in own.values()) for name in numeric}
     swept = sorted(filter(users.get, numeric), key=lambda n: (-users[n], -task[n].nunique()))
-    by_axis: dict[str, list[object]] = defaultdict(list)
+    by_axis: dict[str, list[str]] = defaultdict(list)
     for algorithm, names in own.items():
         if names:
             by_axis[next(name for name in swept if name in names)].append(algorithm)
