@@ -29,7 +29,7 @@ def cores() -> int:
 def workers(count: int) -> Generator[Executor]:
     """They end with the block, finished or not, and also if this process is killed."""
     # loky restarts a worker whose memory has grown, and says so; nothing is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs", UserWarning)
+    warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", UserWarning)
     pool = loky.ProcessPoolExecutor(
         count, initializer=_follow, initargs=(os.getpid(),), env=ENVIRONMENT
     )

@@ -72,7 +72,7 @@ def _checked(arrays: Arrays) -> Arrays:
         raise InputError("next_observations or timeouts is needed, to see where episodes are cut")
     rows, checked = len(np.atleast_1d(arrays["observations"])), dict[str, NDArray[Any]]()
     for key, array in arrays.items():
-        if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
+        if array.dtype.kind not in "biuf" or not (abs(array) <= np.finfo(np.float32).max).all():
             raise InputError(f"{key} must hold finite numbers")
         if not rows or array.ndim not in (1, 2) or len(array) != rows:
             raise InputError(f"{key} has shape {array.shape}, and observations has {rows} rows")

@@ -61,9 +61,10 @@ def label(frame: pd.DataFrame, x: str, facets: Sequence[str] = ()) -> pd.DataFra
     frame = frame.reset_index(drop=True)
     others = [name for name in setting_columns(frame) if name != x and name not in facets]
     of_task = [name for name in others if name.startswith(TASK)]
-    split = describe(frame, [*varying(frame, of_task, ["task"]), *facets])
-    frame["title"] = (frame["task"] + ", " + split).str.removesuffix(", ")
-    frame["variant"] = ""
+    frame["title"] = frame["variant"] = ""
+    for _, rows in frame.groupby("task"):
+        split = describe(rows, [*varying(rows, of_task, ["task"]), *facets])
+        frame.loc[rows.index, "title"] = (rows["task"] + ", " + split).str.removesuffix(", ")
     for _, rows in frame.groupby("algorithm"):
         own = varying(rows, others, ["panel", "title"])
         frame.loc[rows.index, "variant"] = describe(rows, own)
