@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from ..envs.data import Floats, Ints
-from .blocks import block_starts
+from .blocks import Placement, block_starts
 from .ensemble import as_floats
 from .networks import Dropout, Network
 from .recipe import Recipe
@@ -20,8 +20,7 @@ class Batch(NamedTuple):
     """N samples for each of M members, sorted by block."""
 
     rows: Tensor  # [M * N], into the data
-    block: Tensor  # [M, N, 1]
-    starts: Tensor  # [M, 1, blocks]
+    placement: Placement
     y: Tensor  # [M, 1, N]
     dropout: Dropout | None
 
@@ -56,8 +55,7 @@ def batches(
         yield from map(
             Batch,
             rows.flatten(1),
-            in_block.unsqueeze(-1),
-            block_starts(in_block, network.blocks),
+            map(Placement, in_block.unsqueeze(-1), block_starts(in_block, network.blocks)),
             y.expand(count, -1, -1).gather(2, rows).unsqueeze(2),
             _dropouts(recipe.dropout, network, rngs, count, size),
         )

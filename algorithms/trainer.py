@@ -10,7 +10,7 @@ from torch import Tensor
 from ..envs.data import Spec
 from . import denormals
 from .batches import Batch, batches
-from .blocks import BlockProducts
+from .blocks import BlockProducts, block_products
 from .ensemble import Ensemble, as_floats
 from .group import Group, group_size
 from .induction import Regression
@@ -84,8 +84,7 @@ class Trainer:
         recipe, net = self.recipe, self.network
         rngs = [self._rng(problem.step, i, 1 + index) for i in group.members]
         targets = problem.y[:seen] + np.stack([rng.normal(0, self.sigma, seen) for rng in rngs])
-        size = recipe.batch_size or seen
-        products = BlockProducts(len(rngs), size, net.dim, net.blocks, net.device)
+        products = block_products(net, len(rngs), recipe.batch_size or seen)
         update = group.adam if recipe.optimizer == "adam" else group.descend
         for batch in batches(recipe, net, problem.block[:seen], targets, rngs, steps):
             grads = gradients(net, group.weights, products, x, batch)
@@ -103,11 +102,11 @@ def gradients(
     """Of each member's mean squared error on its batch, in the order of `weights`."""
     M, _, size = batch.y.shape
     x = x.index_select(0, batch.rows).view(M, size, -1)
-    first = products.forward(weights[0], x, batch.block)
+    first = products.forward(weights[0], x, batch.placement)
     f, hidden = network.forward(weights, first, batch.dropout)
     gain = batch.dropout.gain if batch.dropout else 1.0
     factors = network.backward(weights, hidden, f.sub_(batch.y).mul_(2 / size), gain)
-    grads = [products.gradient(x, batch.starts, factors.first)]
+    grads = [products.gradient(x, batch.placement, factors.first)]
     if network.biased:
         grads.append(factors.first.sum(1, keepdim=True))
     for inputs, deltas in factors.dense:

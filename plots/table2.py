@@ -7,7 +7,7 @@ from .curves import Drawing
 from .series import curve_name, label, published
 
 LEVELS = ["random", "medium", "medium-replay", "medium-expert", "expert"]
-NAME = r"^(?:d4rl|recipe)/(?P<env>[a-z0-9]+)-(?P<level>.+?)(?:-v2)?$"
+NAME = r"^(?:d4rl|recipe)/(?P<robot>[a-z0-9]+)-(?P<level>.+?)(?:-v2)?$"
 LEGEND = (
     "Normalised score: mean ± standard deviation over seeds (n). † counts diverged runs, which are "
     "in the mean. Columns marked quoted are from the paper's Table 2, on D4RL's own data after "
@@ -20,7 +20,7 @@ def draw(frame: pd.DataFrame) -> Drawing:
     runs = runs.join(runs["task"].str.extract(NAME))
     runs["method"] = list(map(curve_name, runs["algorithm"], runs["variant"]))
     order = runs["level"].map({level: place for place, level in enumerate(LEVELS)})
-    runs = runs.assign(order=order).sort_values(["order", "env"], kind="stable")
+    runs = runs.assign(order=order).sort_values(["order", "robot"], kind="stable")
     methods, quoted = list(runs["method"].unique()), published("table2")
     kinds = runs.groupby(control.source(runs["task"]), sort=False)
     table = pd.concat(_block(str(kind), rows, methods, quoted) for kind, rows in kinds).fillna("-")
@@ -41,7 +41,7 @@ def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFra
         for method in methods:
             own = task[task["method"] == method]
             row[method], numbers[method] = _cell(own, y), own[y].mean()
-        theirs = quoted[(quoted["env"] == first["env"]) & (quoted["level"] == first["level"])]
+        theirs = quoted[(quoted["env"] == first["robot"]) & (quoted["level"] == first["level"])]
         for record in theirs.to_dict("records"):
             column = f"{record['algorithm'].upper().replace('VIPER', 'VIPeR')} (quoted)"
             row[column], numbers[column] = f"{record['score']} ± {record['std']}", record["score"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 import torch
+from viper_bench.algorithms import blocks
 from viper_bench.algorithms.batches import batches
-from viper_bench.algorithms.blocks import BlockProducts
 from viper_bench.algorithms.ensemble import as_floats
 from viper_bench.algorithms.induction import Regression
 from viper_bench.algorithms.neural_viper import NeuralVIPeR
@@ -11,6 +11,11 @@ from viper_bench.benchmarks import plain
 from viper_bench.envs.synthetic import Cos
 
 SYMMETRIC = {"network": "symmetric", "dropout": 0, "optimizer": "gd", "batch_size": None}
+
+
+@pytest.fixture(params=[1, 2**30], ids=["sliced", "bagged"])
+def either_product(request, monkeypatch):
+    monkeypatch.setattr(blocks, "LARGE_BLOCK", request.param)
 
 
 def problem(K, dim=5, actions=3):
@@ -43,7 +48,7 @@ def plain_loss(weights, phi, batch):
 
 @pytest.mark.parametrize("dropout", [0, 0.3])
 @pytest.mark.parametrize(("m", "size", "actions"), [(16, 16, 3), (7, 5, 12), (8, 1, 2)])
-def test_gradients_equal_autograd(dropout, m, size, actions):
+def test_gradients_equal_autograd(either_product, dropout, m, size, actions):
     p, method = (
         problem(40, actions=actions),
         NeuralVIPeR(M=3, m=m, batch_size=size, dropout=dropout),
@@ -51,7 +56,7 @@ def test_gradients_equal_autograd(dropout, m, size, actions):
     net, weights = method.build(p.spec), first_weights(method, p)
     rngs = np.random.default_rng(0).spawn(3)
     (batch,) = batches(method, net, p.block, np.tile(p.y, (3, 1)), rngs, 1)
-    products = BlockProducts(3, size, net.dim, net.blocks, net.device)
+    products = blocks.block_products(net, 3, size)
     ours = gradients(net, weights, products, torch.tensor(p.x), batch)
     leaves = [w.clone().requires_grad_() for w in weights]
     torch.testing.assert_close(
@@ -60,7 +65,7 @@ def test_gradients_equal_autograd(dropout, m, size, actions):
 
 
 @pytest.mark.parametrize("m", [16, 7])
-def test_updates_equal_plain_adam_across_rounds(m):
+def test_updates_equal_plain_adam_across_rounds(either_product, m):
     p = problem(40)
     method = NeuralVIPeR(M=2, m=m, steps=12, round_size=20, learning_rate=0.01, sigma=0.5)
     trainer = method.start(p.spec, 0)
@@ -92,7 +97,7 @@ def test_batches_are_uniform_and_masks_drop_at_the_rate():
 
 
 @pytest.mark.parametrize("m", [16, 10])
-def test_a_member_is_the_same_in_any_ensemble(m):
+def test_a_member_is_the_same_in_any_ensemble(either_product, m):
     few, many = (train(NeuralVIPeR(M=M, m=m, steps=30), problem(50)) for M in (2, 7))
     torch.testing.assert_close(few.weights, many.first(2).weights, atol=0, rtol=0)
     assert not torch.equal(*few.weights[0])
