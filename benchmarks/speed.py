@@ -30,7 +30,7 @@ class Shape(NamedTuple):
 
 
 # Time depends on shapes and not on values, so "MNIST" needs no images.
-FIGURE3 = [Shape("synthetic"), Shape("MNIST's shape", M=10, dim=784, steps=100)]
+FIGURE3 = [Shape("synthetic", steps=500), Shape("MNIST's shape", M=10, dim=784, steps=500)]
 OTHERS = [
     Shape("one member", M=1),
     Shape("M x 10", M=200, steps=50),
