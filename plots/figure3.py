@@ -50,7 +50,6 @@ def _table(summary: pd.DataFrame, quoted: pd.DataFrame) -> str:
         algorithm=(table["algorithm"] + " " + table["variant"]).str.strip(),
         ours=table["value"],
         ratio=(table["value"] / table["published"]).round(2),
-        **{"95% +-": table["high"] - table["value"]},
     )
-    columns = ["task", "algorithm", "K", "ours", "95% +-", "n", "published", "ratio"]
-    return f"Mean sub-optimality; published values are quoted.\n{as_text(table[columns])}"
+    columns = ["task", "algorithm", "K", "ours", "low", "high", "n", "published", "ratio"]
+    return f"Mean sub-optimality, with 95% intervals; published values are quoted.\n{as_text(table[columns])}"

@@ -18,11 +18,14 @@ def draw(frame: pd.DataFrame) -> Drawing:
         draw_curves(ax, rows, "M")
         legend = [draw_published(ax, quoted, "M", "published")]
         log_x(ax, pd.concat([rows["M"], quoted["M"]]))
-        ax.set(title=title, ylabel="Sub-optimality", ylim=(0, None))
+        ax.set(title=title, ylabel="Sub-optimality")
+        ax.set_ylim(
+            0, min(ax.get_ylim()[1], 2 * max(rows["value"].max(), quoted["published"].max()))
+        )
     caption = f"{band_caption(summary)} The published points are for the minimum, at K = 900."
     table = summary.astype({"M": float}).merge(quoted, "left", ["algorithm", "M"])
     table.loc[table["variant"].str.contains("aggregate = mean"), "published"] = None
     table = table.rename(columns={"value": "ours"})
     columns = ["title", "algorithm", "variant", "M", "ours", "low", "high", "n", "published"]
-    text = f"Mean sub-optimality; published values are quoted.\n{as_text(table[columns])}"
+    text = f"Mean sub-optimality, with 95% intervals; published values are quoted.\n{as_text(table[columns])}"
     return Drawing({"": finish(figure, frame, caption, legend)}, text)

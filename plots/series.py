@@ -74,13 +74,19 @@ def label(frame: pd.DataFrame, x: str, facets: Sequence[str] = ()) -> pd.DataFra
 def summarise(
     frame: pd.DataFrame, x: str, y: str = "suboptimality", statistic: Statistic = "mean"
 ) -> pd.DataFrame:
-    """Across seeds: the mean with a 95% Student t interval, or the median with the quartiles."""
+    """Across seeds: the mean with a 95% Student t interval, or the median with the quartiles.
+
+    A sub-optimality's interval is that of the log of its mean, so it never reaches below 0.
+    """
     keys = ["panel", "title", "task", "algorithm", "variant", x]
     groups = frame.groupby(keys, sort=False, dropna=False)[y]
     n = groups.count()
     if statistic == "mean":
         value, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, np.maximum(n - 1, 1))
         low, high = value - half, value + half
+        if y == "suboptimality":
+            factor = np.exp(half / value.where(value > 0, 1))
+            low, high = value / factor, value * factor
     else:
         value, low, high = groups.median(), groups.quantile(0.25), groups.quantile(0.75)
     bounds = {"low": low.where(n > 1), "high": high.where(n > 1)}

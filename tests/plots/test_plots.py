@@ -25,8 +25,8 @@ def control_row(task, score, **columns):
     return row("table2", task, {"steps": 10}, score=score, **about | {"return": 7} | columns)
 
 
-def summary(rows):
-    return summarise(label(spread(pd.DataFrame(rows)), "K"), "K")
+def summary(rows, y="suboptimality"):
+    return summarise(label(spread(pd.DataFrame(rows)), "K"), "K", y)
 
 
 def texts(figure):
@@ -34,9 +34,11 @@ def texts(figure):
 
 
 def test_the_interval_counts_seeds_and_one_seed_gets_no_band():
-    (five,) = summary(row(seed=s, suboptimality=s) for s in range(5)).to_dict("records")
-    assert (five["n"], five["value"]) == (5, 2)
-    assert five["high"] == pytest.approx(2 + 2.776445 * (2.5 / 5) ** 0.5)
+    rows, half = [row(seed=s, suboptimality=s, score=s) for s in range(5)], 2.776445 * 0.5**0.5
+    columns = ["n", "value", "low", "high"]
+    assert list(summary(rows, "score").loc[0, columns]) == pytest.approx([5, 2, 2 - half, 2 + half])
+    factor = np.exp(half / 2)
+    assert list(summary(rows).loc[0, columns]) == pytest.approx([5, 2, 2 / factor, 2 * factor])
     assert summary([row(suboptimality=1)])[["low", "high"]].isna().all(axis=None)
     assert "One seed" in texts(draw(pd.DataFrame([row(suboptimality=1)])).figures[""])
 
