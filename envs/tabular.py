@@ -62,7 +62,8 @@ class TabularTask(Task):
         model = self.model(seed)
         actions = np.stack([policy.act(model.observations, h) for h in range(self.horizon)])
         achieved = np.take_along_axis(model.q_values(actions)[0], actions[0, :, None], 1)[:, 0]
-        return float(np.mean(model.q_values()[0].max(1) - achieved))
+        # Two optimal policies may add the same rewards in another order, and differ by 1e-15.
+        return float(np.mean((model.q_values()[0].max(1) - achieved).round(10)))
 
 
 class Rollout:

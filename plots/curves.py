@@ -59,16 +59,17 @@ def log_y(ax: Axes, summary: pd.DataFrame) -> None:
     if not len(positive):
         ax.set_ylim(-0.05, 1)
         return
-    top = np.nanmax([*positive, *summary["high"].clip(upper=3 * positive.max())]) * 1.15
+    top = np.nanmax([*positive, *summary["high"].clip(upper=3 * positive.max())])
     if (shown <= 0).any():
         floor = 10 ** np.floor(np.log10(positive.min()))
         ax.set_yscale("symlog", linthresh=floor, linscale=0.5)
-        ax.set_ylim(-0.15 * floor, max(top, 10 * floor))
+        ax.set_ylim(-0.15 * floor, max(1.3 * top, 10 * floor))
         ax.yaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
     else:
-        bottom = np.nanmin([*positive, *summary["low"].clip(lower=positive.min() / 2)]) / 1.15
+        bottom = np.nanmin([*positive, *summary["low"].clip(lower=positive.min() / 2)])
+        room = max(1.1, (top / bottom) ** 0.04)
         ax.set_yscale("log")
-        ax.set_ylim(bottom, top)
+        ax.set_ylim(bottom / room, top * room)
         _plain_ticks(ax.yaxis, top / bottom)
 
 

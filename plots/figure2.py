@@ -32,8 +32,12 @@ def draw(frame: pd.DataFrame) -> Drawing:
         ax.set_title(_short(panel["title"].iloc[0]))
         if place.is_first_col():
             ax.set_ylabel(f"{'Median' if index < len(small) else 'Mean'} sub-optimality")
-    captions = [f"Linear MDP: {band_caption(medians, 'median')}"] if small else []
-    captions += [f"Non-linear task: {band_caption(means)}"] if large else []
+    captions = (
+        [f"Linear MDP, by horizon H and reward noise: {band_caption(medians, 'median')}"]
+        if small
+        else []
+    )
+    captions += [f"cos-mdp: {band_caption(means)}"] if large else []
     tables = [_solved(medians)] if small else []
     tables += [_rates(rows[~is_linear])] if large else []
     return Drawing({"": finish(figure, frame, " ".join(captions))}, "\n\n".join(tables))
@@ -41,7 +45,7 @@ def draw(frame: pd.DataFrame) -> Drawing:
 
 def _short(title: str) -> str:
     return (
-        title.replace("linear-mdp, horizon", "Linear, H")
+        title.replace("linear-mdp, horizon", "H")
         .replace("adaptive = False", "fixed behaviour")
         .replace("adaptive = True", "adaptive behaviour")
     )

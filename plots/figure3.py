@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .curves import Drawing, draw_curves, draw_published, log_y
-from .series import as_text, band_caption, label, published, summarise
+from .series import BESIDE_PUBLISHED, as_text, band_caption, label, published, summarise
 from .style import finish, grid
 
 TITLES = {
@@ -52,4 +52,4 @@ def _table(summary: pd.DataFrame, quoted: pd.DataFrame) -> str:
         ratio=(table["value"] / table["published"]).round(2),
     )
     columns = ["task", "algorithm", "K", "ours", "low", "high", "n", "published", "ratio"]
-    return f"Mean sub-optimality, with 95% intervals; published values are quoted.\n{as_text(table[columns])}"
+    return f"{BESIDE_PUBLISHED}\n{as_text(table[columns])}"

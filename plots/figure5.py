@@ -3,7 +3,7 @@
 import pandas as pd
 
 from .curves import Drawing, draw_curves, draw_published, log_x
-from .series import as_text, band_caption, label, published, summarise
+from .series import BESIDE_PUBLISHED, as_text, band_caption, label, published, summarise
 from .style import finish, grid
 
 
@@ -27,5 +27,5 @@ def draw(frame: pd.DataFrame) -> Drawing:
     table.loc[table["variant"].str.contains("aggregate = mean"), "published"] = None
     table = table.rename(columns={"value": "ours"})
     columns = ["title", "algorithm", "variant", "M", "ours", "low", "high", "n", "published"]
-    text = f"Mean sub-optimality, with 95% intervals; published values are quoted.\n{as_text(table[columns])}"
+    text = f"{BESIDE_PUBLISHED}\n{as_text(table[columns])}"
     return Drawing({"": finish(figure, frame, caption, legend)}, text)

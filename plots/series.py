@@ -12,6 +12,7 @@ from scipy import stats
 from .style import look
 
 Statistic = Literal["mean", "median"]
+BESIDE_PUBLISHED = "Mean sub-optimality, with 95% intervals; published values are quoted."
 TASK = "task."  # prefix of the columns that hold a task's settings
 
 
@@ -83,21 +84,22 @@ def summarise(
     n = groups.count()
     if statistic == "mean":
         value, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, np.maximum(n - 1, 1))
-        low, high = value - half, value + half
+        low, high, band = value - half, value + half, "95% Student t intervals"
         if y == "suboptimality":
             factor = np.exp(half / value.where(value > 0, 1))
-            low, high = value / factor, value * factor
+            low, high, band = value / factor, value * factor, f"{band} of the log mean"
     else:
         value, low, high = groups.median(), groups.quantile(0.25), groups.quantile(0.75)
+        band = "the quartiles"
     bounds = {"low": low.where(n > 1), "high": high.where(n > 1)}
-    return pd.DataFrame({"value": value, **bounds, "n": n}).reset_index()
+    return pd.DataFrame({"value": value, **bounds, "n": n, "band": band}).reset_index()
 
 
 def band_caption(summary: pd.DataFrame, statistic: Statistic = "mean") -> str:
     fewest, most = int(summary["n"].min()), int(summary["n"].max())
     if most <= 1:
         return "One seed, so no band."
-    band = "95% Student t intervals" if statistic == "mean" else "the quartiles"
+    band = " and ".join(summary["band"].unique())
     n = str(most) if fewest == most else f"{fewest} to {most}"
     return f"{statistic.capitalize()} over n = {n} seeds; bands are {band}."
 

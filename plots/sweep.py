@@ -90,7 +90,7 @@ def _panels(rows: pd.DataFrame, swept: list[str]) -> list[Panel]:
 
 
 def _table(panels: list[Panel]) -> str:
-    table = pd.concat(panel.summary for panel in panels).drop(columns=["panel", "task"])
+    table = pd.concat(panel.summary for panel in panels).drop(columns=["panel", "task", "band"])
     table = table.rename(columns={"title": "task", "value": "mean"}).rename(columns=setting_name)
     return f"{Y_NAMES[panels[0].y]}, with 95% intervals.\n{as_text(table)}"
 

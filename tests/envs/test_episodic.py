@@ -48,6 +48,14 @@ def test_exact_values_agree_with_monte_carlo(task):
     assert task.suboptimality(SimpleNamespace(act=lambda states, h: best[h]), 3) == 0
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_every_optimal_policy_scores_exactly_0(seed):
+    task = LinearMDP(horizon=80)
+    q = task.model(seed).q_values()
+    last_of_the_best = 99 - q.round(6)[..., ::-1].argmax(2)
+    assert task.suboptimality(SimpleNamespace(act=lambda s, h: last_of_the_best[h]), seed) == 0
+
+
 def test_no_linear_model_fits_the_cos_mdp():
     model = CosMDP().model(0)
     x = np.column_stack([model.observations, np.ones(500)])
