@@ -34,7 +34,7 @@ def texts(figure):
 
 
 def test_the_interval_counts_seeds_and_one_seed_gets_no_band():
-    rows, half = [row(seed=s, suboptimality=s, score=s) for s in range(5)], 2.776445 * 0.5**0.5
+    rows, half = [row(seed=s, suboptimality=s, score=s) for s in range(5)], 2.7764451052 * 0.5**0.5
     columns = ["n", "value", "low", "high"]
     assert list(summary(rows, "score").loc[0, columns]) == pytest.approx([5, 2, 2 - half, 2 + half])
     factor = np.exp(half / 2)
