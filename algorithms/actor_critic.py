@@ -17,6 +17,7 @@ from ..envs.transitions import ControlSpec, Transitions
 from . import denormals
 from .actor_policy import ActorPolicy
 from .base import Checkpoint, ControlAlgorithm, Cost, Progress
+from .critics import Critics
 from .layers import Stack
 
 CHECK_EVERY = 250  # updates between looks for divergence
@@ -68,17 +69,20 @@ class ActorCritic(ControlAlgorithm):
     learning_rate: PositiveFloat = 3e-4
     discount: Annotated[float, Field(ge=0, lt=1)] = 0.99
     polyak: Annotated[float, Field(gt=0, le=1)] = 0.005  # rate at which targets follow
-    precision: Precision = dataclasses.field(
-        default_factory=native_precision
-    )  # of the hidden layers
+    # Of the hidden layers' products. Weights, values and losses are float32.
+    precision: Precision = dataclasses.field(default_factory=native_precision)
     device: str = "cpu"
 
     @abstractmethod
     def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner: ...
 
-    def stack(self, M: int, inputs: int, outputs: int, generator: torch.Generator) -> Stack:
-        sizes = [inputs, *[self.m] * self.depth, outputs]
-        return Stack(M, sizes, getattr(torch, self.precision), generator)
+    def actor(self, spec: ControlSpec, outputs: int, generator: torch.Generator) -> Stack:
+        sizes = [spec.state_size, *[self.m] * self.depth, outputs]
+        return Stack(1, sizes, getattr(torch, self.precision), generator)
+
+    def critics(self, spec: ControlSpec, M: int, generator: torch.Generator) -> Critics:
+        sizes = [spec.state_size + spec.action_size, *[self.m] * self.depth, 1]
+        return Critics(M, sizes, getattr(torch, self.precision), generator)
 
     def train(
         self, data: Transitions, seed: int, reports: int = 1, resume: Checkpoint | None = None

@@ -16,7 +16,7 @@ class BC(ActorCritic):
 class _Learner(Learner):
     def __init__(self, method: BC, spec: ControlSpec, generator: torch.Generator) -> None:
         self.learning_rate = method.learning_rate
-        self.actor = method.stack(1, spec.state_size, spec.action_size, generator)
+        self.actor = method.actor(spec, spec.action_size, generator)
 
     def update(self, batch: Batch, step: int) -> None:
         errors = self.actor(batch.states)[0].tanh() - batch.actions

@@ -34,19 +34,12 @@ class Stack:
         """Inputs [N, size], which are joined -> [M, N, outputs]."""
         return self._forward(self.weights, inputs)
 
-    def first(self, *inputs: Tensor) -> Tensor:
-        """The first network alone, [N, outputs]. Only its inputs get a gradient."""
-        return self._forward([w[:1] for w in self.adam.weights], inputs)[0]
-
     def target(self, *inputs: Tensor) -> Tensor:
         return self._forward(self.targets, inputs)
 
-    def gradients(self, loss: Tensor) -> list[Tensor]:
-        """The graph is kept, so that one forward pass can serve the actor and the critics."""
-        return [g.contiguous() for g in torch.autograd.grad(loss, self.weights, retain_graph=True)]
-
     def minimise(self, loss: Tensor, learning_rate: float) -> None:
-        self.adam.step(self.gradients(loss), learning_rate)
+        grads = torch.autograd.grad(loss, self.weights)
+        self.adam.step([grad.contiguous() for grad in grads], learning_rate)
 
     def follow(self, rate: float) -> None:
         torch._foreach_lerp_(self.targets, self.adam.weights, rate)  # pyright: ignore[reportPrivateUsage, reportPrivateImportUsage]
@@ -55,29 +48,44 @@ class Stack:
         return [*self.adam.state(), *self.targets]
 
     def _forward(self, weights: list[Tensor], inputs: Sequence[Tensor]) -> Tensor:
-        *hidden, head, head_bias = weights
-        h = torch.cat(list(inputs), 1).to(self.dtype).expand(len(head), -1, -1)
-        for matrix, bias in zip(hidden[::2], hidden[1::2], strict=True):
-            h = torch.baddbmm(bias.to(self.dtype), h, matrix.to(self.dtype)).relu_()
-        return cast(Tensor, _Head.apply(h, head)) + head_bias
+        *hidden, matrix, bias = weights
+        x = torch.cat(list(inputs), 1).to(self.dtype)
+        h = hidden_layers([w.to(self.dtype) for w in hidden], x)[-1]
+        return cast(Tensor, _Head.apply(h, matrix)) + bias
+
+
+def hidden_layers(weights: Sequence[Tensor], x: Tensor) -> list[Tensor]:
+    """x [N, size] -> x and each layer's activations, [M, N, size]."""
+    activations = [x.expand(len(weights[0]), -1, -1)]
+    for matrix, bias in zip(weights[::2], weights[1::2], strict=True):
+        activations.append(torch.baddbmm(bias, activations[-1], matrix))
+        signed_bits(activations[-1]).relu_()
+    return activations
+
+
+def signed_bits(x: Tensor) -> Tensor:
+    """A view with x's signs and zeros. A CPU compares integers far faster than bfloat16."""
+    return x.view(torch.int16) if x.dtype == torch.bfloat16 and not x.requires_grad else x
+
+
+def head(h: Tensor, w: Tensor) -> Tensor:
+    """h @ w in float32, since bfloat16 would round a value of 1,000 to the nearest 4."""
+    return torch.bmm(w.mT.contiguous(), h.float().mT).mT
 
 
 class _Head(torch.autograd.Function):
-    """h @ w in float32, since bfloat16 would round a value of 1,000 to the nearest 4.
-
-    Autograd's own gradients for so thin a matrix cost more than those of a whole hidden layer.
-    """
+    """Autograd's own gradients for so thin a matrix cost more than a whole hidden layer's."""
 
     @staticmethod
     def forward(ctx: Any, h: Tensor, w: Tensor) -> Tensor:
         ctx.save_for_backward(h, w)
-        return torch.bmm(w.mT.contiguous(), h.float().mT).mT
+        return head(h, w)
 
     @staticmethod
     def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, Tensor]:
         h, w = ctx.saved_tensors
         grad, w = grads[0].to(h.dtype).contiguous(), w.mT.to(h.dtype)
-        return grad * w if w.shape[1] == 1 else torch.bmm(grad, w), torch.bmm(grad.mT, h).mT.float()
+        return torch.bmm(grad, w), torch.bmm(grad.mT, h).mT.float()
 
 
 def tanh_gaussian(outputs: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:

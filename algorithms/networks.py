@@ -106,8 +106,8 @@ class MLP(Network):
         _, _, w2, _, w3, _ = weights
         h1, h2 = hidden
         d3 = error.mT
-        d2 = _where_active(d3 * (w3 * gain), h2)
-        d1 = _where_active(torch.baddbmm(h1, d2, w2, beta=0, alpha=gain), h1)
+        d2 = where_active(d3 * (w3 * gain), h2)
+        d1 = where_active(torch.baddbmm(h1, d2, w2, beta=0, alpha=gain), h1)
         return Factors(d1, [(h1, d2), (h2, d3)])
 
 
@@ -147,13 +147,13 @@ class Symmetric(Network):
     def backward(
         self, weights: Weights, hidden: list[Tensor], error: Tensor, gain: float = 1.0
     ) -> Factors:
-        return Factors(_where_active(error.mT * (self.signs * gain), hidden[0]), [])
+        return Factors(where_active(error.mT * (self.signs * gain), hidden[0]), [])
 
 
 def _activate(z: Tensor, dropout: Dropout | None, layer: int) -> Tensor:
     return z.relu_() if dropout is None else z.relu_().mul_(dropout.masks[layer])
 
 
-def _where_active(delta: Tensor, h: Tensor) -> Tensor:
+def where_active(delta: Tensor, h: Tensor) -> Tensor:
     """Zero `delta` where ReLU or dropout silenced the unit, in one pass and in place."""
     return torch.ops.aten.threshold_backward.grad_input(delta, h, 0, grad_input=delta)

@@ -25,8 +25,8 @@ class SoftLearner(Learner):
 
     def __init__(self, settings: SAC, spec: ControlSpec, generator: torch.Generator) -> None:
         self.settings, self.generator, self.entropy = settings, generator, -spec.action_size
-        self.actor = settings.stack(1, spec.state_size, 2 * spec.action_size, generator)
-        self.critics = settings.stack(settings.M, spec.state_size + spec.action_size, 1, generator)
+        self.actor = settings.actor(spec, 2 * spec.action_size, generator)
+        self.critics = settings.critics(spec, settings.M, generator)
         self.log_alpha = torch.zeros(1, device=generator.device)
         self.alpha_adam = Adam([self.log_alpha])
 
@@ -35,13 +35,13 @@ class SoftLearner(Learner):
             following = self.next_values(*self.sample(batch.next_states), batch.next_states)
             targets = self.rewards(batch) + batch.discounts * following
         actions, log_pi = self.sample(batch.states)
-        q = self.critics(batch.states, batch.actions)[..., 0]
-        q_pi = self.critics(batch.states, actions)[..., 0]
-        errors = self.critic_errors(q, targets, q_pi, step)
-        actor_loss = self.log_alpha.exp() * log_pi - self.actor_gain(batch, actions, q_pi)
-        critic_grads = self.critics.gradients(errors.mean(1).sum())
-        self.actor.minimise(actor_loss.mean(), self.settings.actor_learning_rate)
-        self.critics.adam.step(critic_grads, self.settings.learning_rate)
+        both = self.critics.evaluate(batch.states.repeat(2, 1), torch.cat([batch.actions, actions]))
+        gain = self.actor_gain(batch, actions, both.as_function_of(actions))
+        actor_loss = (self.log_alpha.exp() * log_pi - gain).mean()
+        self.actor.minimise(actor_loss, self.settings.actor_learning_rate)
+        q, q_pi = both.q.chunk(2, 1)
+        critic_loss = self.critic_errors(q, targets, q_pi, step).mean(1).sum()
+        self.critics.adam.step(both.gradients(critic_loss), self.settings.learning_rate)
         excess_entropy = -log_pi.detach().mean(0, keepdim=True) - self.entropy
         self.alpha_adam.step([excess_entropy], self.settings.actor_learning_rate)
         self.critics.follow(self.settings.polyak)

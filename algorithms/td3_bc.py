@@ -28,8 +28,8 @@ def actor_loss(q: Tensor, actions: Tensor, logged: Tensor, alpha: float) -> Tens
 class _Learner(Learner):
     def __init__(self, method: TD3BC, spec: ControlSpec, generator: torch.Generator) -> None:
         self.method, self.generator = method, generator
-        self.actor = method.stack(1, spec.state_size, spec.action_size, generator)
-        self.critics = method.stack(2, spec.state_size + spec.action_size, 1, generator)
+        self.actor = method.actor(spec, spec.action_size, generator)
+        self.critics = method.critics(spec, 2, generator)
 
     def update(self, batch: Batch, step: int) -> Tensor:
         method = self.method
@@ -38,14 +38,14 @@ class _Learner(Learner):
             noise = (noise * method.target_noise).clamp_(-method.noise_clip, method.noise_clip)
             following = (self.actor.target(batch.next_states)[0].tanh() + noise).clamp_(-1, 1)
             values = self.critics.target(batch.next_states, following)[..., 0].amin(0)
-        q = self.critics(batch.states, batch.actions)[..., 0]
-        errors = (q - (batch.rewards + batch.discounts * values)).square()
-        self.critics.minimise(errors.mean(1).sum(), method.learning_rate)
+        logged = self.critics.evaluate(batch.states, batch.actions)
+        errors = (logged.q - (batch.rewards + batch.discounts * values)).square()
+        self.critics.adam.step(logged.gradients(errors.mean(1).sum()), method.learning_rate)
         if (step + 1) % method.actor_every == 0:
             actions = self.actor(batch.states)[0].tanh()
-            q_pi = self.critics.first(batch.states, actions)[:, 0]
+            q_pi = self.critics.evaluate(batch.states, actions, 1).as_function_of(actions)[0]
             loss = actor_loss(q_pi, actions, batch.actions, method.alpha)
             self.actor.minimise(loss, method.learning_rate)
             self.actor.follow(method.polyak)
             self.critics.follow(method.polyak)
-        return q
+        return logged.q

@@ -92,7 +92,7 @@ def import_(
 
 @data.command()
 @click.argument("robot", type=click.Choice(list(ROBOTS)))
-@click.option("--updates", type=COUNT, default=500_000, show_default=True)
+@click.option("--updates", type=COUNT, default=400_000, show_default=True)
 @OUT
 def train(robot: str, updates: int, out: Path) -> None:
     """Train a robot's behaviour policies with SAC, as those in the package were."""

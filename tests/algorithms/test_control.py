@@ -4,6 +4,7 @@ import torch
 from torch.distributions import Normal, TanhTransform, TransformedDistribution
 from viper_bench.algorithms.actor_policy import ActorPolicy
 from viper_bench.algorithms.bc import BC
+from viper_bench.algorithms.critics import Critics
 from viper_bench.algorithms.layers import Stack, tanh_gaussian
 from viper_bench.algorithms.td3_bc import TD3BC, actor_loss
 from viper_bench.algorithms.viper import VIPeR, beta_factor, printed_penalty, pseudo_target_penalty
@@ -64,7 +65,24 @@ def test_stacked_networks_equal_plain_autograd(outputs, dtype, error):
     w1, b1, w2, b2 = leaves = stack.weights
     ours, plain = stack(x.requires_grad_()), (x @ w1 + b1).relu() @ w2 + b2
     grads = (torch.autograd.grad(f.square().sum(), [x, *leaves]) for f in (ours, plain))
-    for mine, theirs in [(ours, plain), (stack.first(x), plain[0]), *zip(*grads, strict=True)]:
+    for mine, theirs in [(ours, plain), *zip(*grads, strict=True)]:
+        assert (mine - theirs).norm() < error * theirs.norm()
+
+
+@pytest.mark.parametrize("depth", [1, 3])
+@pytest.mark.parametrize(("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.1)])
+def test_the_critics_explicit_gradients_equal_autograd(depth, dtype, error):
+    critics = Critics(3, [5, *[16] * depth, 1], dtype, seeded())
+    states, actions, y = torch.randn(64, 6, generator=seeded()).split([3, 2, 1], 1)
+    ours = critics.evaluate(states, actions.requires_grad_())
+    plain = critics(states, actions)[..., 0]
+    values = ours.as_function_of(actions[40:]), plain[:, 40:]
+    slopes = [torch.autograd.grad(q.amin(0).sum(), actions, retain_graph=True)[0] for q in values]
+    grads = ours.gradients((ours.q - y.T).square().mean())
+    expected = torch.autograd.grad((plain - y.T).square().mean(), critics.weights)
+    first = critics.evaluate(states, actions, 1).q, plain[:1]
+    for mine, theirs in [values, slopes, first, *zip(grads, expected, strict=True)]:
+        assert mine.shape == theirs.shape
         assert (mine - theirs).norm() < error * theirs.norm()
 
 
