@@ -85,7 +85,10 @@ def test_without_mnist_figure3_says_so_once_and_uses_the_stand_in(cli, table):
 
     for path in written:
         path.unlink()
-    subprocess.run([*without("torch"), "plot", "results/local"], check=True)
+    command = [sys.executable, "-X", "importtime", "-m", "viper_bench.benchmarks"]
+    imports = subprocess.run([*command, "plot", "results/local"], capture_output=True, text=True)
+    modules = {line.split()[-1] for line in imports.stderr.splitlines()}
+    assert modules & {"matplotlib", "torch"} == {"matplotlib"}
     assert {path: path.read_bytes() for path in written} == before
 
 

@@ -8,6 +8,7 @@ from viper_bench.algorithms.bc import BC
 from viper_bench.algorithms.viper import VIPeR
 from viper_bench.benchmarks import behaviour, control, online_sac, recipe
 from viper_bench.benchmarks.choice import Choice
+from viper_bench.envs import minari_store
 from viper_bench.envs.control_task import MinariTask
 from viper_bench.envs.d4rl_facts import NAMES, ROBOTS
 from viper_bench.envs.simulator import Simulator
@@ -98,8 +99,11 @@ def test_a_diverged_run_is_scored_and_counted(cli, swing, table):
     assert table()["return"].notna().all()
 
 
-def test_table2_without_d4rl_says_so_once_and_uses_recipe_tasks(cli, table, monkeypatch):
-    monkeypatch.setattr(recipe, "transitions", lambda robot, level: 500)
+def test_table2_without_d4rl_says_so_once_and_uses_recipe_tasks(cli, table):
+    for robot, facts in ROBOTS.items():  # one episode in place of the million transitions
+        name = recipe.RecipeTask(dataset=f"{robot}-medium").minari_id
+        episodes = recipe.Shard(robot, "medium", 0, 1).play()
+        minari_store.write(name, episodes, facts.env, facts.reference, "")
     output = cli(f"table2 --seeds 1 -m 8 {SHORT}")
     (line,) = (line for line in output.splitlines() if "downloaded" in line)
     assert "Using recipe/halfcheetah-medium, recipe/hopper-medium" in line
@@ -125,6 +129,14 @@ def test_every_recipe_has_its_snapshots_and_d4rls_size(name):
     expected = {"medium-replay": replay, "medium-expert": 2e6}.get(name.split("-", 1)[1], 1e6)
     assert size == pytest.approx(expected, abs=6)
     assert all(shard.role == "random" or shard.snapshot.exists() for shard in shards)
+
+
+def test_a_recipe_mixes_its_policies_and_is_the_same_on_any_number_of_cores():
+    task = recipe.RecipeTask(dataset="halfcheetah-medium-expert", fraction=0.001)
+    medium, expert = task.log().returns()
+    assert 0 < medium < expert
+    in_one_process = [episode.rewards for shard in task.shards for episode in shard.play()]
+    np.testing.assert_allclose(task.log().rewards, np.concatenate(in_one_process), rtol=1e-6)
 
 
 @pytest.mark.parametrize("robot", ROBOTS)
