@@ -1,6 +1,5 @@
 """The training loop that every continuous-control method shares."""
 
-import dataclasses
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -22,13 +21,6 @@ from .layers import Stack
 
 CHECK_EVERY = 250  # updates between looks for divergence
 DIVERGED = 10  # times the largest value that the logged rewards allow
-
-Precision = Literal["float32", "bfloat16"]
-
-
-def native_precision() -> Precision:
-    """bfloat16 where the processor has instructions for it; emulated, it is slower."""
-    return "bfloat16" if torch.cpu._is_avx512_bf16_supported() else "float32"  # pyright: ignore[reportPrivateUsage]
 
 
 class Batch(NamedTuple):
@@ -69,9 +61,14 @@ class ActorCritic(ControlAlgorithm):
     learning_rate: PositiveFloat = 3e-4
     discount: Annotated[float, Field(ge=0, lt=1)] = 0.99
     polyak: Annotated[float, Field(gt=0, le=1)] = 0.005  # rate at which targets follow
-    # Of the hidden layers' products. Weights, values and losses are float32.
-    precision: Precision = dataclasses.field(default_factory=native_precision)
+    precision: Literal["auto", "float32", "bfloat16"] = "auto"  # of the hidden layers' products
     device: str = "cpu"
+
+    def __post_init__(self) -> None:
+        """Auto is bfloat16 on a CPU with instructions for it; emulated, it is slower."""
+        if self.precision == "auto":
+            native = self.device == "cpu" and torch.cpu._is_avx512_bf16_supported()  # pyright: ignore[reportPrivateUsage]
+            object.__setattr__(self, "precision", "bfloat16" if native else "float32")
 
     @abstractmethod
     def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner: ...

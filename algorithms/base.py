@@ -84,8 +84,13 @@ class SharesTraining(Protocol):
     @property
     def members(self) -> int: ...
 
-    def training_key(self, K: int) -> Hashable: ...
+    def training_key(self, K: int) -> Hashable | None:
+        """None where nothing may be shared."""
 
     def start(self, spec: Spec, seed: int) -> Training: ...
 
     def fit(self, data: Dataset, seed: int, training: Any = None) -> Policy: ...
+
+
+def training_key(algorithm: object, K: int) -> Hashable | None:
+    return algorithm.training_key(K) if isinstance(algorithm, SharesTraining) else None

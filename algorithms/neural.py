@@ -16,6 +16,9 @@ from .induction import Estimate, Regression, ValueMethod
 from .recipe import Recipe
 from .trainer import Trainer
 
+# A subclass that replaces one of these may train on other targets, and so shares nothing.
+TRAINING = ("fit", "induct", "estimate", "start", "build", "rounds", "episodes_per_step")
+
 
 @dataclass(frozen=True, kw_only=True)
 class NeuralMethod(ValueMethod, Recipe):
@@ -42,6 +45,8 @@ class NeuralMethod(ValueMethod, Recipe):
         return ensemble.estimate(self.q_function(ensemble, problem))
 
     def fit(self, data: Dataset, seed: int, training: Trainer | None = None) -> Policy:
+        if training is None:
+            return super().fit(data, seed)
         last = data.spec.horizon - 1
         return self.induct(
             data, seed, lambda step: self.estimate(step, training if step.step == last else None)
@@ -50,7 +55,9 @@ class NeuralMethod(ValueMethod, Recipe):
     def start(self, spec: Spec, seed: int) -> Trainer:
         return Trainer(self, self.noise, self.ridge, self.members, spec, seed)
 
-    def training_key(self, K: int) -> Hashable:
+    def training_key(self, K: int) -> Hashable | None:
+        if any(getattr(type(self), name) is not getattr(NeuralMethod, name) for name in TRAINING):
+            return None
         recipe = tuple(getattr(self, field.name) for field in fields(Recipe))
         ridge = self.ridge if self.regularizer else None
         return recipe, self.noise, ridge, self.split, None if self.round_size else K

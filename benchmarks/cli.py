@@ -159,5 +159,8 @@ def _draw(table: Path) -> None:
     from ..plots.render import render
     from .store import read
 
-    summary, paths = render(read(table).to_pandas(), table)
+    frame = read(table).to_pandas()
+    if "plot" not in frame:
+        raise InputError(f"{table} is one stored run: finish its sweep, which writes the table")
+    summary, paths = render(frame, table)
     click.echo("\n".join([summary, "", *(f"Wrote {path}" for path in paths), f"Table {table}"]))

@@ -75,6 +75,8 @@ def import_(
     """Import a D4RL-style .hdf5 or .npz FILE into the Minari store."""
     name = registry.MINARI + name.removeprefix(registry.MINARI)
     task = _task(name)
+    import numpy as np
+
     from ..envs import minari_store
     from ..envs.d4rl_file import read_episodes
 
@@ -88,6 +90,11 @@ def import_(
     episodes = read_episodes(file)
     minari_store.write(task.minari_id, episodes, env, reference, f"Imported from {file.name}")
     _describe(name, task)
+    actions = np.concatenate([episode.actions for episode in episodes])
+    if clipped := (abs(actions - task.simulator.centre) > 1.001 * task.simulator.radius).sum():
+        click.echo(
+            f"{clipped:,} of {actions.size:,} action values exceed {env}'s bounds: runs clip them"
+        )
 
 
 @data.command()

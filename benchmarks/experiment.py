@@ -36,8 +36,11 @@ class Experiment(BaseModel):
     preset: str = "default"
     note: str = ""  # printed on the figure
     plot: Literal["sweep", "figure2", "figure3", "figure4", "figure5", "table2"] = "sweep"
-    measure: Literal["score", "timing"] = "score"
     sweeps: Annotated[dict[str, Sweep], Field(min_length=1)]
+
+    @property
+    def measure(self) -> str:
+        return "timing" if self.plot == "figure4" else "score"
 
 
 def built_in(name: str) -> Path:

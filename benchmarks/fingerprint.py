@@ -39,6 +39,9 @@ def fingerprint(*modules: str) -> Fingerprint:
             digests.append(digest)
             pending += imported - seen
             seen |= imported
+        if (package := name.rpartition(".")[0]) and package not in seen:  # its __init__ runs too
+            pending.append(package)
+            seen.add(package)
     code_hash = hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
     return Fingerprint(code_hash, dict(sorted(libraries.items())))
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..algorithms.base import SharesTraining, Training
+from ..algorithms.base import Training, training_key
 from ..envs.data import Dataset, Floats, Ints, Policy, Spec, check_actions
 from ..envs.errors import InputError
 from ..envs.task import Task
@@ -20,7 +20,7 @@ class Bench:
     def __init__(self, task: Task, seed: int, largest_K: int, algorithms: Sequence[Any]) -> None:
         self.task, self.seed, self.log = task, seed, task.log(largest_K, seed)
         self.training: Training | None = None
-        if isinstance(algorithms[0], SharesTraining):
+        if training_key(algorithms[0], largest_K) is not None:
             self.training = max(algorithms, key=lambda a: a.members).start(task.spec, seed)
 
     def fit(self, algorithm: Any, data: Dataset) -> Policy:

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from ..algorithms.base import SharesTraining
+from ..algorithms.base import training_key
 from .fitting import Bench
 from .plan import cost
 from .run import Row, Run, code_of
@@ -69,9 +69,7 @@ def group(runs: Iterable[Run]) -> list[Job]:
     """Longest first, so that no core is left alone with a long job at the end."""
     groups: dict[Hashable, list[Run]] = defaultdict(list)
     for run in sorted(runs, key=lambda run: run.K):
-        algorithm = run.algorithm.build()
-        shares = isinstance(algorithm, SharesTraining)
-        kin = algorithm.training_key(run.K) if shares else run.algorithm
+        kin = training_key(run.algorithm.build(), run.K) or run.algorithm
         alone = run.key if run.measure == "control" else None
-        groups[run.task, run.seed, shares, kin, alone].append(run)
+        groups[run.task, run.seed, kin, alone].append(run)
     return sorted(map(Job, groups.values()), key=lambda job: -sum(job.seconds().values()))

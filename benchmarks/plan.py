@@ -131,8 +131,8 @@ def _measure(experiment: Experiment, task: Choice, algorithm: Choice) -> str:
         raise InputError(
             f"{algorithm.name} is for {kinds[not finite]}, and {task.name} has {kinds[finite]}"
         )
-    if not finite and experiment.measure == "timing":
-        raise InputError(f"action selection is timed on finitely many actions, not on {task.name}")
+    if experiment.plot != "sweep" and finite == (experiment.plot == "table2"):
+        raise InputError(f"{experiment.plot} cannot show {task.name}")
     return experiment.measure if finite else "control"
 
 

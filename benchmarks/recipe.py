@@ -1,7 +1,7 @@
 """The recipe/ tasks: data made locally, as D4RL's was, by behaviour policies that we ship."""
 
 import hashlib
-import importlib.metadata
+import inspect
 import itertools
 from importlib import resources
 from pathlib import Path
@@ -21,6 +21,7 @@ from ..envs.minari_store import Header
 from ..envs.simulator import Simulator
 from ..envs.task import stream
 from ..envs.transitions import Episode
+from .fingerprint import fingerprint
 from .workers import cores, workers
 
 SNAPSHOTS = Path(str(resources.files("viper_bench.benchmarks") / "snapshots"))
@@ -74,7 +75,9 @@ class RecipeTask(ControlTask):
     @property
     def minari_id(self) -> str:
         """It names all that the data follows from, so that a change makes the data anew."""
-        digest = hashlib.sha256(repr([self.shards, importlib.metadata.version("mujoco")]).encode())
+        code, libraries = fingerprint(ActorPolicy.__module__, Simulator.__module__)
+        origin = [self.shards, inspect.getsource(Shard.play), code, libraries["mujoco"]]
+        digest = hashlib.sha256(repr(origin).encode())
         for path in sorted({shard.snapshot for shard in self.shards if shard.role != "random"}):
             digest.update(path.read_bytes())
         return f"viper-bench/recipe/{self.dataset}-{digest.hexdigest()[:8]}-v0"

@@ -1,20 +1,25 @@
-"""Minari data sets as flat arrays, cached by the content of Minari's files."""
+"""Minari data sets as flat arrays, cached by the content of Minari's files and of their readers."""
 
 import dataclasses
 import hashlib
+import inspect
 import zipfile
+from pathlib import Path
 
 import numpy as np
 
 from . import minari_store
 from .files import replacing
 from .folders import data_folder
+from .simulator import Simulator
 from .transitions import Transitions
 
 
 def load(dataset_id: str) -> Transitions:
-    source, digest = minari_store.folder(dataset_id), hashlib.sha256()
-    for path in sorted(path for path in source.rglob("*") if path.is_file()):
+    stored = sorted(path for path in minari_store.folder(dataset_id).rglob("*") if path.is_file())
+    readers = [Path(inspect.getfile(part)) for part in (minari_store, Simulator, Transitions)]
+    digest = hashlib.sha256()
+    for path in stored + readers:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     cached = data_folder() / "flat" / f"{digest.hexdigest()[:32]}.npz"

@@ -54,7 +54,8 @@ def draw_published(ax: Axes, points: pd.DataFrame, x: str, y: str) -> Line2D:
 
 def log_y(ax: Axes, summary: pd.DataFrame) -> None:
     """Logarithmic; where a value is 0, linear below the smallest other, so that the 0 shows."""
-    shown = np.concatenate([np.asarray(line.get_ydata(), float) for line in ax.lines] or [[]])
+    lines = [line for other in ax.get_shared_y_axes().get_siblings(ax) for line in other.lines]
+    shown = np.concatenate([np.asarray(line.get_ydata(), float) for line in lines] or [[]])
     positive = shown[shown > 0]
     if not len(positive):
         ax.set_ylim(-0.05, 1)

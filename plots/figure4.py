@@ -51,6 +51,8 @@ def _summarise(rows: pd.DataFrame) -> tuple[str, str, pd.DataFrame]:
     held = rows[other].dropna().unique()
     fixed = f", at {other} = {held[0]:.0f}" if len(held) == 1 else ""
     rows = label(rows[rows["status"] == "ok"], x).rename(columns=TIMES)
+    if rows["title"].nunique() > 1:
+        rows["variant"] = (rows["title"] + ", " + rows["variant"]).str.removesuffix(", ")
     keys, times = [*CURVE, x], list(TIMES.values())
     parts = rows.groupby([*keys, "part"], sort=False, dropna=False)[times].median().reset_index()
     whole = parts[parts["part"].isin(["build", "batch"])]

@@ -28,7 +28,7 @@ def draw(frame: pd.DataFrame) -> Drawing:
     if (frame["status"] == "failed").all():
         return Drawing({}, "No run finished, so there is nothing to draw.")
     with mpl.rc_context(RC):
-        plot = PLOTS[frame["plot"].iloc[0] if "plot" in frame else "sweep"]
+        plot = PLOTS[frame["plot"].iloc[0]]
         return plot(spread(frame) if "settings" in frame else frame)
 
 

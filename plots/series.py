@@ -67,7 +67,7 @@ def label(frame: pd.DataFrame, x: str, facets: Sequence[str] = ()) -> pd.DataFra
         split = describe(rows, [*varying(rows, of_task, ["task"]), *facets])
         frame.loc[rows.index, "title"] = (rows["task"] + ", " + split).str.removesuffix(", ")
     for _, rows in frame.groupby("algorithm"):
-        own = varying(rows, others, ["panel", "title"])
+        own = varying(rows, others, ["title"])
         frame.loc[rows.index, "variant"] = describe(rows, own)
     return frame
 
@@ -80,8 +80,10 @@ def summarise(
     A sub-optimality's interval is that of the log of its mean, so it never reaches below 0.
     """
     keys = ["panel", "title", "task", "algorithm", "variant", x]
-    groups = frame.groupby(keys, sort=False, dropna=False)[y]
-    n = groups.count()
+    runs = frame.assign(diverged=frame["status"] == "diverged").groupby(
+        keys, sort=False, dropna=False
+    )
+    groups, n = runs[y], runs[y].count()
     if statistic == "mean":
         value, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, np.maximum(n - 1, 1))
         low, high, band = value - half, value + half, "95% Student t intervals"
@@ -92,7 +94,8 @@ def summarise(
         value, low, high = groups.median(), groups.quantile(0.25), groups.quantile(0.75)
         band = "the quartiles"
     bounds = {"low": low.where(n > 1), "high": high.where(n > 1)}
-    return pd.DataFrame({"value": value, **bounds, "n": n, "band": band}).reset_index()
+    about = {"n": n, "diverged": runs["diverged"].sum(), "band": band}
+    return pd.DataFrame({"value": value, **bounds, **about}).reset_index()
 
 
 def band_caption(summary: pd.DataFrame, statistic: Statistic = "mean") -> str:

@@ -31,26 +31,37 @@ class Panel(NamedTuple):
 
 def draw(frame: pd.DataFrame) -> Drawing:
     rows = control.final_rows(frame)
+    shared = rows.groupby("task")["panel"].transform("nunique") > 1
+    rows = rows.assign(task=rows["task"].mask(shared, rows["panel"] + ": " + rows["task"]))
     groups = [
         _panels(*group) for _, task in rows.groupby("panel", sort=False) for group in _split(task)
     ]
     panels = [panel for group in groups for panel in group]
     widest = max(map(len, groups))
     figure, axes = grid(len(panels), min(4, widest) if widest > 1 else 3)
+    free = iter(axes)
+    for group in groups:
+        _draw_group([next(free) for _ in group], group)
+    bands, about = band_caption(pd.concat(p.summary for p in panels)), control.caption(frame)
+    figures = {"": finish(figure, frame, f"{bands} {about}".strip())}
+    if frame["step"].notna().any():
+        figures["-curves"] = control.learning_curves(frame)
+    return Drawing(figures, "\n\n".join([*map(_table, groups), about]).rstrip())
+
+
+def _draw_group(axes: list[Axes], panels: list[Panel]) -> None:
+    """On one y scale, so that the panels can be compared."""
+    for ax in axes[1:]:
+        ax.sharey(axes[0])
     for ax, (summary, x, y) in zip(axes, panels, strict=True):
         title = summary["title"].iloc[0]
         if x:
             _curves(ax, summary, x)
         else:
             _points(ax, summary)
-        if y == "suboptimality":
-            log_y(ax, summary)
         ax.set(title=title if x else f"{title}, K = {summary['K'].iloc[0]}", ylabel=Y_NAMES[y])
-    caption = band_caption(pd.concat(panel.summary for panel in panels))
-    figures = {"": finish(figure, frame, f"{caption} {control.caption(frame)}".strip())}
-    if frame["step"].notna().any():
-        figures["-curves"] = control.learning_curves(frame)
-    return Drawing(figures, "\n\n".join(map(_table, groups)))
+    if panels[0].y == "suboptimality":
+        log_y(axes[0], pd.concat(panel.summary for panel in panels))
 
 
 def _split(task: pd.DataFrame) -> list[tuple[pd.DataFrame, list[str]]]:
@@ -91,6 +102,7 @@ def _panels(rows: pd.DataFrame, swept: list[str]) -> list[Panel]:
 
 def _table(panels: list[Panel]) -> str:
     table = pd.concat(panel.summary for panel in panels).drop(columns=["panel", "task", "band"])
+    table = table if table["diverged"].any() else table.drop(columns="diverged")
     table = table.rename(columns={"title": "task", "value": "mean"}).rename(columns=setting_name)
     return f"{Y_NAMES[panels[0].y]}, with 95% intervals.\n{as_text(table)}"
 
@@ -100,6 +112,8 @@ def _curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
     values = summary[x].dropna().astype(float)
     if 0 < 8 * values.min() <= values.max():
         log_x(ax, values)
+    elif values.min() == 0 and 30 * (least := values[values > 0].min()) <= values.max():
+        ax.set_xscale("symlog", linthresh=least)
     elif values.nunique() <= 5:
         ax.set_xticks(values.unique())
 

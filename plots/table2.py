@@ -16,7 +16,7 @@ LEGEND = (
 
 
 def draw(frame: pd.DataFrame) -> Drawing:
-    runs = label(control.final_rows(frame), "step")
+    runs = label(control.final_rows(frame).drop_duplicates("key"), "step")
     runs = runs.join(runs["task"].str.extract(NAME))
     runs["method"] = list(map(curve_name, runs["algorithm"], runs["variant"]))
     order = runs["level"].map({level: place for place, level in enumerate(LEVELS)})

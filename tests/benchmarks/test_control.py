@@ -43,6 +43,14 @@ def test_data_lists_checks_and_guards_what_is_imported(cli, swing):
     assert "not a control task" in cli("data fetch cos", fails=True)
 
 
+def test_an_import_says_how_many_actions_are_clipped(cli):
+    write_swing()
+    arrays = dict(np.load("swing.npz"))
+    arrays["actions"][:7] = -5
+    np.savez("swing.npz", **arrays)
+    assert "7 of 100 action values exceed" in cli(IMPORT)
+
+
 def test_viper_is_swept_over_K_m_and_M_without_reference_scores(cli, swing, table):
     sizes = "-K 3,10 -m 8,16 -M 2,3 --seeds 1"
     output = cli(f"run --task minari:swing --algorithm viper {sizes} {SHORT}")
@@ -94,7 +102,8 @@ def test_a_killed_run_goes_on_to_the_same_result(swing, monkeypatch, damaged):
 
 def test_a_diverged_run_is_scored_and_counted(cli, swing, table):
     wild = "--set learning_rate=1e30 --set steps=100000 --task-set episodes=1"
-    cli(f"run --task minari:swing --algorithm td3-bc -m 8 --seeds 2 --jobs 1 {wild}")
+    output = cli(f"run --task minari:swing --algorithm td3-bc -m 8 --seeds 2 --jobs 1 {wild}")
+    assert "TD3-BC diverged in 2 of its runs" in output
     assert table()[["status", "step", "final"]].to_numpy().tolist() == [["diverged", 250, True]] * 2
     assert table()["return"].notna().all()
 

@@ -55,6 +55,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
         ("sigma", "sigm", "did you mean 'sigma'"),
         ("[4, 5]", "[]", "M has no values"),
         ('"cos"', "cos", "not TOML"),
+        ("[defaults]", 'plot = "table2"\n[defaults]', "table2 cannot show cos"),
     ],
 )
 def test_a_slip_in_a_file_is_an_error(tmp_path, old, new, message):
@@ -88,9 +89,9 @@ def test_a_sweep_over_M_trains_one_ensemble_for_each_seed():
 
 
 def test_a_fingerprint_follows_imports_and_no_further(tmp_path, monkeypatch):
-    def digest(folder, helper, unrelated):
+    def digest(folder, helper, unrelated, init=""):
         (package := tmp_path / folder / folder).mkdir(parents=True)
-        sources = {"__init__": "", "top": "from . import helper\nimport numpy"}
+        sources = {"__init__": init, "top": "from .helper import x\nimport numpy"}
         for name, source in (sources | {"helper": helper, "unrelated": unrelated}).items():
             (package / f"{name}.py").write_text(source)
         monkeypatch.syspath_prepend(package.parent)
@@ -100,3 +101,4 @@ def test_a_fingerprint_follows_imports_and_no_further(tmp_path, monkeypatch):
     assert list(original.libraries) == ["numpy"]
     assert digest("pack_b", '"""Doc."""\nx=1  # why', "y = 2") == original
     assert digest("pack_c", "x = 2", "") != original
+    assert digest("pack_d", "x = 1", "", init="z = 3") != original

@@ -36,6 +36,23 @@ def test_a_sweep_gives_tidy_rows_that_depend_on_nothing_else_in_it(cli, table, t
     pd.testing.assert_frame_equal(numbers(alone), numbers(rows[rows["key"].isin(alone["key"])]))
 
 
+def test_a_subclass_that_trains_differently_shares_no_training(cli, table):
+    Path("sub.py").write_text(
+        "from viper_bench.algorithms.neural_greedy import NeuralGreedy\n"
+        "class Contrary(NeuralGreedy):\n"
+        "    def estimate(self, problem):\n"
+        "        return super().estimate(problem._replace(y=-problem.y))\n"
+        "class Same(NeuralGreedy):\n"
+        "    def fit(self, data, seed):\n"
+        "        return super().fit(data, seed)\n"
+    )
+    names = "sub.py:Contrary,neural-greedy,sub.py:Same"
+    cli(f"run --task cos --algorithm {names} -K 200 --set steps=30 --seeds 1 --jobs 1")
+    contrary, built_in, same = table()["suboptimality"]
+    assert contrary != built_in == same
+    assert "one stored run" in cli("plot results/local/runs", fails=True)
+
+
 def test_a_rerun_computes_only_what_is_missing_or_damaged(cli, plugin, fits, table):
     command = f"run --task cos --algorithm {plugin} -K 10 --jobs 1"
     assert "2 to compute" in cli(f"{command} --seeds 2 --dry-run")

@@ -22,7 +22,8 @@ def row(plot="sweep", task="cos", settings=None, **columns):
 def control_row(task, score, **columns):
     about = {"libraries": '{"mujoco": "9.9"}', "env": "Hopper-v4", "precision": "float32"}
     about |= {"algorithm": "td3-bc", "step": 10, "final": True, "data_score": 40, "data_return": 1}
-    return row("table2", task, {"steps": 10}, score=score, **about | {"return": 7} | columns)
+    about |= {"return": 7, "key": f"{task} {score}", "settings": {"steps": 10}}
+    return row("table2", task, score=score, **about | columns)
 
 
 def summary(rows, y="suboptimality"):
@@ -113,6 +114,27 @@ def test_table2_takes_final_scores_counts_divergence_and_keeps_kinds_apart():
     assert "VIPeR" not in cells
     assert "±" in cells["VIPeR (quoted)"]["d4rl/hopper-medium-v2"]
     assert "Hopper-v4 (MuJoCo 9.9). Updates: 10." in text
+
+
+def test_two_sweeps_on_one_task_are_told_apart():
+    rows = [
+        control_row("recipe/hopper-medium", rate, panel=name, settings={"learning_rate": rate})
+        for name, rate in (("slow", 1), ("fast", 2), ("again", 2))
+    ]
+    text = draw(pd.DataFrame(rows)).texts["md"]
+    assert "1.0 (1)" in text
+    assert "2.0 (1)" in text
+    rows = [row(panel=name, suboptimality=1) for name in "ab"]
+    axes = draw(pd.DataFrame(rows)).figures[""].axes
+    assert [ax.get_title() for ax in axes] == ["a: cos, K = 100", "b: cos, K = 100"]
+
+
+def test_figure4_keeps_task_settings_apart():
+    timed = {"threads": 1, "rounds": 5, "device": "cpu", "precision": "float32", "part": "build"}
+    timed |= {"q1": 1, "q3": 9, "build_includes_training": False}
+    rows = [row("figure4", task_settings=f'{{"dim": {d}}}', seconds=d, **timed) for d in (2, 8)]
+    lines = draw(pd.DataFrame(rows)).figures[""].axes[0].lines
+    assert [list(line.get_ydata()) for line in lines] == [[2], [8]]
 
 
 def test_users_text_stays_text(tmp_path):
