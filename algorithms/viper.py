@@ -22,7 +22,7 @@ class VIPeR(SAC):
     depth: PositiveInt = 3
     actor_learning_rate: PositiveFloat = 1e-4
     sigma: NonNegativeFloat = 0.01  # standard deviation of the noise added to each reward
-    penalty: Literal["printed", "pseudo-target"] = "printed"  # on the actor's own actions
+    penalty: Literal["printed", "pseudo-target"] = "pseudo-target"  # on the actor's own actions
     beta: NonNegativeFloat = 0.5  # the penalty's weight at first; it falls to 0.4 times this
     cloning: NonNegativeFloat = 0.4  # pull towards the logged action; the paper has none
 
