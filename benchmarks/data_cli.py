@@ -79,6 +79,7 @@ def import_(
 
     from ..envs import minari_store
     from ..envs.d4rl_file import read_episodes
+    from ..envs.simulator import Simulator
 
     if task.minari_id.startswith("viper-bench/"):
         raise InputError("ids below viper-bench/ are kept for the d4rl/ and recipe/ tasks")
@@ -90,8 +91,8 @@ def import_(
     episodes = read_episodes(file)
     minari_store.write(task.minari_id, episodes, env, reference, f"Imported from {file.name}")
     _describe(name, task)
-    actions = np.concatenate([episode.actions for episode in episodes])
-    if clipped := (abs(actions - task.simulator.centre) > 1.001 * task.simulator.radius).sum():
+    actions, bounds = np.concatenate([episode.actions for episode in episodes]), Simulator(env)
+    if clipped := (abs(actions - bounds.centre) > 1.001 * bounds.radius).sum():
         click.echo(
             f"{clipped:,} of {actions.size:,} action values exceed {env}'s bounds: runs clip them"
         )

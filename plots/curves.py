@@ -37,7 +37,7 @@ def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
                 ax.axhspan(level["low"], level["high"], **band)
                 continue
             curve = curve.astype({x: float}).sort_values(x)
-            hollow = index // len(DASHES) % 2 != index % 2
+            hollow = index % 2  # with the five dashes, ten curves look different
             ax.plot(curve[x], curve["value"], marker=marker, mfc="w" if hollow else color, **line)
             ax.fill_between(curve[x], curve["low"], curve["high"], **band)
     ax.set_xlabel(AXIS_NAMES.get(x, setting_name(x)))

@@ -32,6 +32,7 @@ RC: dict[Any, Any] = {
     "lines.linewidth": 1.1,
     "lines.markersize": 3.2,
     "legend.frameon": False,
+    "legend.handlelength": 3.5,  # long enough to show a dash pattern
     "pdf.fonttype": 42,  # venues refuse the default, Type 3
     "savefig.dpi": 220,
     "text.parse_math": False,  # a $ in a user's name is a dollar sign
@@ -84,7 +85,7 @@ def finish(figure: Figure, frame: pd.DataFrame, caption: str, extra: Sequence[An
     handles = {str(line.get_gid()): line for line in lines}
     letters = int(figure.get_figwidth() * 19)
     if handles:
-        fit = max(1, letters * 7 // 8 // (max(map(len, handles)) + 7))
+        fit = max(1, letters * 7 // 8 // (max(map(len, handles)) + 10))
         rows = -(-len(handles) // fit)
         figure.set_figheight(figure.get_figheight() + 0.14 * (rows - 1))
         columns = -(-len(handles) // rows)

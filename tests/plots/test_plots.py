@@ -88,6 +88,14 @@ def test_a_sweep_puts_the_size_with_most_values_on_x(K, m, M, x, panels):
     assert [ax.get_xlabel().split()[-1] for ax in axes] == [x] * panels
 
 
+def test_ten_variants_of_one_method_look_different():
+    rows = [
+        row(settings={"kind": kind}, K=K, suboptimality=1) for kind in "abcdefghij" for K in (1, 2)
+    ]
+    lines = draw(pd.DataFrame(rows)).figures[""].axes[0].lines
+    assert len({(str(line._dash_pattern), line.get_mfc()) for line in lines}) == 10
+
+
 def test_log_slope_by_hand():
     assert log_slope(pd.DataFrame({"K": [1, 10], "t": [3, 300]}), "K", "t") == pytest.approx(2)
 
