@@ -1,7 +1,8 @@
 """VIPeR for continuous control (Nguyen-Tang and Arora, 2023).
 
 Each of M critics fits rewards perturbed by noise of its own, against a target of its own. The
-actor maximises their minimum. docs/control.md has the evidence for the defaults.
+actor maximises their minimum. The defaults of `penalty` and `cloning` are not the paper's:
+docs/control.md has the evidence.
 """
 
 from typing import Literal
