@@ -1,16 +1,11 @@
-"""A trained actor as plain arrays: it acts without torch, and is saved without pickle."""
+"""A trained actor as plain arrays, which acts without torch."""
 
-import zipfile
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from ..envs.data import Floats
-from ..envs.errors import InputError
-from ..envs.files import replacing
 
-FORMAT_VERSION = 1
 LOG_STD_RANGE = -20.0, 2.0
 
 
@@ -25,41 +20,22 @@ class ActorPolicy:
     action_size: int
 
     def act(self, states: Floats, /) -> Floats:
-        return np.tanh(self._outputs(states)[:, : self.action_size])
+        return np.tanh(self.law(states)[0])
 
     def sample(self, states: Floats, rng: np.random.Generator) -> Floats:
-        mean, log_std = np.split(self._outputs(states), [self.action_size], 1)
-        return np.tanh(rng.normal(mean, np.exp(log_std.clip(*LOG_STD_RANGE))))
+        return np.tanh(rng.normal(*self.law(states)))
 
-    def save(self, path: str | Path) -> None:
-        arrays = {f"weight{i}": weight for i, weight in enumerate(self.weights)}
-        arrays |= {f"bias{i}": bias for i, bias in enumerate(self.biases)}
-        sizes = {
-            "version": FORMAT_VERSION,
-            "layers": len(self.weights),
-            "actions": self.action_size,
-        }
-        with replacing(Path(path)) as file:
-            np.savez(
-                file, allow_pickle=False, shift=self.shift, scale=self.scale, **arrays, **sizes
-            )
+    def law(self, states: Floats) -> tuple[Floats, Floats]:
+        """The mean and the standard deviation, before the tanh."""
+        outputs = relu_network(self.weights, self.biases, self.standardised(states))
+        mean, log_std = outputs[:, : self.action_size], outputs[:, self.action_size :]
+        return mean, np.exp(log_std.clip(*LOG_STD_RANGE))
 
-    @classmethod
-    def load(cls, path: str | Path) -> "ActorPolicy":
-        try:
-            with Path(path).open("rb") as stream, np.load(stream, allow_pickle=False) as file:
-                if file["version"] > FORMAT_VERSION:
-                    raise InputError(f"{path} is from a later release: upgrade viper-bench")
-                layers = range(file["layers"])
-                weights, biases = ([file[f"{n}{i}"] for i in layers] for n in ("weight", "bias"))
-                return cls(weights, biases, file["shift"], file["scale"], int(file["actions"]))
-        except InputError:
-            raise
-        except (KeyError, ValueError, TypeError, EOFError, zipfile.BadZipFile) as error:
-            raise InputError(f"{path} is damaged, or is not a saved policy") from error
+    def standardised(self, states: Floats) -> Floats:
+        return (np.asarray(states, np.float32) - self.shift) / self.scale
 
-    def _outputs(self, states: Floats) -> Floats:
-        h = (np.asarray(states, np.float32) - self.shift) / self.scale
-        for weight, bias in zip(self.weights[:-1], self.biases, strict=False):
-            h = np.maximum(h @ weight + bias, 0)
-        return h @ self.weights[-1] + self.biases[-1]
+
+def relu_network(weights: list[Floats], biases: list[Floats], x: Floats) -> Floats:
+    for weight, bias in zip(weights[:-1], biases, strict=False):
+        x = np.maximum(x @ weight + bias, 0)
+    return x @ weights[-1] + biases[-1]

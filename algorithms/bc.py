@@ -1,23 +1,27 @@
 """Behaviour cloning: regress the logged action on the state."""
 
-import torch
 from pydantic.dataclasses import dataclass
+from torch.nn.functional import mse_loss
 
-from ..envs.transitions import ControlSpec
-from .actor_critic import ActorCritic, Batch, Learner
+from .actor_critic import ActorCritic, Learner
+from .layers import minimise
+from .replay import Batch, Log
 
 
 @dataclass(frozen=True, kw_only=True)
 class BC(ActorCritic):
-    def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner:
-        return _Learner(self, spec, generator)
+    def learner(self, log: Log) -> "_Learner":
+        return _Learner(self, log)
+
+    def passes(self) -> float:
+        return 3
 
 
-class _Learner(Learner):
-    def __init__(self, method: BC, spec: ControlSpec, generator: torch.Generator) -> None:
-        self.learning_rate = method.learning_rate
-        self.actor = method.actor(spec, spec.action_size, generator)
+class _Learner(Learner[BC]):
+    def __init__(self, method: BC, log: Log) -> None:
+        super().__init__(method, log)
+        self.actor = self.make_actor(log.spec.action_size)
 
-    def update(self, batch: Batch, step: int) -> None:
-        errors = self.actor(batch.states)[0].tanh() - batch.actions
-        self.actor.minimise(errors.square().mean(), self.learning_rate)
+    def update(self, batch: Batch, phase: int) -> None:
+        loss = mse_loss(self.actor(batch.states).tanh(), batch.actions[None])
+        minimise(loss, self.method.learning_rate, self.actor)

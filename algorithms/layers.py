@@ -1,99 +1,125 @@
-"""Batched ReLU networks under autograd, for the actor-critic methods."""
+"""What the actor-critic methods train under autograd, each part with its own optimiser."""
 
-import itertools
-import math
 from collections.abc import Sequence
 from typing import Any, cast
 
 import torch
 from torch import Tensor
-from torch.nn.functional import softplus
 
-from .actor_policy import LOG_STD_RANGE
+from ..envs.data import Floats
 from .adam import Adam
+from .passes import Drop, Pass, Weights
 
 
-class Stack:
-    """M networks that run as one, with their optimiser and a slowly following target copy."""
+class Trained:
+    """A tensor. Losses are computed from `leaf`, and `value` is the same without a gradient."""
+
+    def __init__(self, value: Tensor) -> None:
+        self.value, self.leaf, self.adam = value, value.detach().requires_grad_(), Adam([value])
+
+    def step(self, gradient: Tensor, learning_rate: float) -> None:
+        self.adam.step([gradient], learning_rate)
+
+    def restored(self) -> None:
+        """Called once `state` has been overwritten."""
+
+    def state(self) -> list[Tensor]:
+        return self.adam.state()
+
+
+def minimise(loss: Tensor, learning_rate: float, *parts: Trained) -> None:
+    gradients = torch.autograd.grad(loss, [part.leaf for part in parts])
+    for part, gradient in zip(parts, gradients, strict=True):
+        part.step(gradient, learning_rate)
+
+
+class Stack(Trained):
+    """M networks that run as one, with a slowly following target copy.
+
+    Each call joins its inputs [..., size], broadcast alike, and gives [M, ..., outputs].
+    """
+
+    drop: Drop | None = None
 
     def __init__(
         self, M: int, sizes: Sequence[int], dtype: torch.dtype, generator: torch.Generator
     ) -> None:
-        self.dtype = dtype
-        self.weights = [  # each layer's matrix, then its bias, started as PyTorch starts them
-            torch.empty(M, rows, outputs, device=generator.device)
-            .uniform_(-(inputs**-0.5), inputs**-0.5, generator=generator)
-            .requires_grad_()
-            for inputs, outputs in itertools.pairwise(sizes)
-            for rows in (inputs, 1)
-        ]
-        self.targets = [w.detach().clone() for w in self.weights]
-        self.adam = Adam([w.detach() for w in self.weights])
+        self.weights, self.targets, self.scratch = (
+            Weights(M, sizes, dtype, generator.device) for _ in range(3)
+        )
+        for index, layer in enumerate(self.weights.layers):
+            bound = sizes[index // 2] ** -0.5  # as PyTorch starts them
+            layer.uniform_(-bound, bound, generator=generator)
+        super().__init__(self.weights.flat)
+        self.weights.round()
+        self.follow(1.0)
 
     def __call__(self, *inputs: Tensor) -> Tensor:
-        """Inputs [N, size], which are joined -> [M, N, outputs]."""
-        return self._forward(self.weights, inputs)
+        rows, shape = joined(inputs)
+        return shaped(self.on_rows(rows), shape)
+
+    def on_rows(self, x: Tensor) -> Tensor:
+        """[N, size], or [M, N, size] to give each network its own -> [M, N, outputs]."""
+        return cast(Tensor, _Differentiable.apply(x, self.leaf, self))
+
+    def frozen(self, *inputs: Tensor) -> Tensor:
+        """Without a gradient."""
+        return self._constant(self.weights, inputs)
 
     def target(self, *inputs: Tensor) -> Tensor:
-        return self._forward(self.targets, inputs)
-
-    def minimise(self, loss: Tensor, learning_rate: float) -> None:
-        grads = torch.autograd.grad(loss, self.weights)
-        self.adam.step([grad.contiguous() for grad in grads], learning_rate)
+        return self._constant(self.targets, inputs)
 
     def follow(self, rate: float) -> None:
-        torch._foreach_lerp_(self.targets, self.adam.weights, rate)  # pyright: ignore[reportPrivateUsage, reportPrivateImportUsage]
+        self.targets.flat.lerp_(self.weights.flat, rate)
+        self.targets.round()
+
+    def step(self, gradient: Tensor, learning_rate: float) -> None:
+        super().step(gradient, learning_rate)
+        self.weights.round()
+
+    def restored(self) -> None:
+        self.weights.round()
+        self.targets.round()
 
     def state(self) -> list[Tensor]:
-        return [*self.adam.state(), *self.targets]
+        return [*super().state(), self.targets.flat]
 
-    def _forward(self, weights: list[Tensor], inputs: Sequence[Tensor]) -> Tensor:
-        *hidden, matrix, bias = weights
-        x = torch.cat(list(inputs), 1).to(self.dtype)
-        h = hidden_layers([w.to(self.dtype) for w in hidden], x)[-1]
-        return cast(Tensor, _Head.apply(h, matrix)) + bias
+    def arrays(self) -> tuple[list[Floats], list[Floats]]:
+        """Copies of the first network's matrices, [inputs, outputs], and of its biases."""
+        *hidden, head, bias = (layer[0].cpu().numpy() for layer in self.weights.layers)
+        matrices, biases = [*hidden[::2], head.T], [*hidden[1::2], bias]
+        return [matrix.copy() for matrix in matrices], [bias.flatten() for bias in biases]
 
-
-def hidden_layers(weights: Sequence[Tensor], x: Tensor) -> list[Tensor]:
-    """x [N, size] -> x and each layer's activations, [M, N, size]."""
-    activations = [x.expand(len(weights[0]), -1, -1)]
-    for matrix, bias in zip(weights[::2], weights[1::2], strict=True):
-        activations.append(torch.baddbmm(bias, activations[-1], matrix))
-        signed_bits(activations[-1]).relu_()
-    return activations
+    def _constant(self, weights: Weights, inputs: Sequence[Tensor]) -> Tensor:
+        rows, shape = joined(inputs)
+        return shaped(Pass(weights.working, rows.detach(), self.drop).outputs, shape)
 
 
-def signed_bits(x: Tensor) -> Tensor:
-    """A view with x's signs and zeros. A CPU compares integers far faster than bfloat16."""
-    return x.view(torch.int16) if x.dtype == torch.bfloat16 and not x.requires_grad else x
+def joined(inputs: Sequence[Tensor]) -> tuple[Tensor, Sequence[int]]:
+    """The inputs side by side, as rows. The last has the full leading shape, which is returned."""
+    shape = inputs[-1].shape[:-1]
+    if len(inputs) == 1:
+        return inputs[0].flatten(0, -2), shape
+    whole = [x if x.shape[:-1] == shape else x.expand(*shape, -1) for x in inputs]
+    return torch.cat(whole, -1).flatten(0, -2), shape
 
 
-def head(h: Tensor, w: Tensor) -> Tensor:
-    """h @ w in float32, since bfloat16 would round a value of 1,000 to the nearest 4."""
-    return torch.bmm(w.mT.contiguous(), h.float().mT).mT
+def shaped(outputs: Tensor, shape: Sequence[int]) -> Tensor:
+    return outputs if len(shape) == 1 else outputs.unflatten(1, shape)
 
 
-class _Head(torch.autograd.Function):
-    """Autograd's own gradients for so thin a matrix cost more than a whole hidden layer's."""
+class _Differentiable(torch.autograd.Function):
+    """One node for a whole network: autograd's own would cost more than narrow layers do."""
 
     @staticmethod
-    def forward(ctx: Any, h: Tensor, w: Tensor) -> Tensor:
-        ctx.save_for_backward(h, w)
-        return head(h, w)
+    def forward(ctx: Any, x: Tensor, leaf: Tensor, stack: Stack) -> Tensor:
+        ctx.run, ctx.scratch = Pass(stack.weights.working, x, stack.drop), stack.scratch
+        return vars(ctx.run).pop("outputs")  # kept, it would form a cycle with this node
 
     @staticmethod
-    def backward(ctx: Any, *grads: Tensor) -> tuple[Tensor, Tensor]:
-        h, w = ctx.saved_tensors
-        grad, w = grads[0].to(h.dtype).contiguous(), w.mT.to(h.dtype)
-        return torch.bmm(grad, w), torch.bmm(grad.mT, h).mT.float()
-
-
-def tanh_gaussian(outputs: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor]:
-    """A sample of tanh(N(mean, std^2)). [N, 2 A] of mean and log std -> [N, A], log density [N]."""
-    mean, log_std = outputs.chunk(2, -1)
-    log_std = log_std.clamp(*LOG_STD_RANGE)
-    noise = torch.randn(mean.shape, generator=generator, device=mean.device)
-    u = torch.addcmul(mean, noise, log_std.exp())
-    # log(1 - tanh(u)^2) = 2 (log 2 - u - softplus(-2 u)), which holds up where tanh saturates.
-    constant = noise.square() / 2 + (math.log(2 * math.pi) / 2 + 2 * math.log(2))
-    return u.tanh(), (2 * (u + softplus(-2 * u)) - log_std - constant).sum(-1)
+    def backward(ctx: Any, *errors: Tensor) -> tuple[Tensor | None, Tensor, None]:
+        run, (error,) = ctx.run, errors
+        dtype = run.hidden[0].dtype
+        deltas = run.deltas(torch.bmm(error.to(dtype), run.head.to(dtype)))
+        in_x = torch.bmm(deltas[0], run.hidden[0].mT) if ctx.needs_input_grad[0] else None
+        return in_x, run.gradient(error, deltas, ctx.scratch).clone(), None

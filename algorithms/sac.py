@@ -1,14 +1,18 @@
-"""Soft actor-critic (Haarnoja et al., 2018) with M critics. It trains our behaviour policies."""
+"""Soft actor-critic (Haarnoja et al., 2018) with M critics: the base of five methods."""
+
+from typing import NamedTuple, TypeVar
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 from torch import Tensor
 
-from ..envs.transitions import ControlSpec
-from .actor_critic import ActorCritic, Batch, Learner
-from .adam import Adam
-from .layers import tanh_gaussian
+from .actor_critic import ActorCritic, Learner
+from .gaussian import Draw
+from .layers import Trained, minimise
+from .replay import Batch, Log
+
+Soft = TypeVar("Soft", bound="SAC", covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,52 +20,69 @@ class SAC(ActorCritic):
     M: PositiveInt = 2  # critics
     actor_learning_rate: PositiveFloat = 3e-4  # also the temperature's
 
-    def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner:
-        return SoftLearner(self, spec, generator)
+    def learner(self, log: Log) -> "SoftLearner[SAC]":
+        return SoftLearner(self, log)
+
+    def passes(self) -> float:
+        return 4 + 6 * self.M
 
 
-class SoftLearner(Learner):
+class Step(NamedTuple):
+    """What one update has at hand."""
+
+    batch: Batch
+    here: Draw  # the actor's actions at s
+    there: Draw  # and at s', without a gradient
+    phase: int
+
+
+class SoftLearner(Learner[Soft]):
     """The actor maximises min_i Q_i - alpha log pi, and alpha holds the entropy at -A."""
 
-    def __init__(self, settings: SAC, spec: ControlSpec, generator: torch.Generator) -> None:
-        self.settings, self.generator, self.entropy = settings, generator, -spec.action_size
-        self.actor = settings.actor(spec, 2 * spec.action_size, generator)
-        self.critics = settings.critics(spec, settings.M, generator)
-        self.log_alpha = torch.zeros(1, device=generator.device)
-        self.alpha_adam = Adam([self.log_alpha])
+    samples = 1  # of the actor, at each state
 
-    def update(self, batch: Batch, step: int) -> Tensor:
-        with torch.no_grad():
-            following = self.next_values(*self.sample(batch.next_states), batch.next_states)
-            targets = self.rewards(batch) + batch.discounts * following
-        actions, log_pi = self.sample(batch.states)
-        both = self.critics.evaluate(batch.states.repeat(2, 1), torch.cat([batch.actions, actions]))
-        gain = self.actor_gain(batch, actions, both.as_function_of(actions))
-        actor_loss = (self.log_alpha.exp() * log_pi - gain).mean()
-        self.actor.minimise(actor_loss, self.settings.actor_learning_rate)
-        q, q_pi = both.q.chunk(2, 1)
-        critic_loss = self.critic_errors(q, targets, q_pi, step).mean(1).sum()
-        self.critics.adam.step(both.gradients(critic_loss), self.settings.learning_rate)
-        excess_entropy = -log_pi.detach().mean(0, keepdim=True) - self.entropy
-        self.alpha_adam.step([excess_entropy], self.settings.actor_learning_rate)
-        self.critics.follow(self.settings.polyak)
-        return q
+    def __init__(self, method: Soft, log: Log) -> None:
+        super().__init__(method, log)
+        S, A = log.spec.state_size, log.spec.action_size
+        self.actor, self.critics = self.make_actor(2 * A), self.make_critics(method.M, S + A)
+        self.log_alpha = Trained(torch.zeros(1, device=self.generator.device))
 
-    def sample(self, states: Tensor) -> tuple[Tensor, Tensor]:
-        return tanh_gaussian(self.actor(states)[0], self.generator)
+    def update(self, batch: Batch, phase: int) -> Tensor:
+        method = self.method
+        here = Draw(self.actor(batch.states).squeeze(0), self.generator, self.samples)
+        there = Draw(self.actor.frozen(batch.next_states)[0], self.generator, self.samples)
+        step, actions, log_pi = Step(batch, here, there, phase), here.actions[-1], here.log_pi[-1]
+        targets = self.targets(step, self.critics.target(batch.next_states, there.actions[0]))
+        # One pass serves every loss: the logged actions come first, and the actor's last.
+        states, probes = self.probes(step)
+        every = torch.cat([batch.actions[None], *probes, here.actions.detach()])
+        critics = self.critics.evaluate(states, every)
+        gain = self.actor_gain(step, critics.as_function_of(actions))
+        actor_loss = (self.log_alpha.value.exp() * log_pi - gain).mean()
+        minimise(actor_loss, method.actor_learning_rate, self.actor)
+        if (penalty := self.penalty(step, critics.q)) is None:
+            critics.regress(targets, method.learning_rate)
+        else:
+            errors = (critics.q[:, 0] - targets).square() + penalty
+            critics.minimise(errors.mean(1).sum(), method.learning_rate)
+        excess_entropy = actions.shape[1] - log_pi.detach().mean(0, keepdim=True)
+        self.log_alpha.step(excess_entropy, method.actor_learning_rate)
+        self.critics.follow(method.polyak)
+        return critics.values[:, 0]
 
-    def rewards(self, batch: Batch) -> Tensor:
-        return batch.rewards
+    def targets(self, step: Step, next_q: Tensor) -> Tensor:
+        """[N], or [M, N] to give each critic its own. `next_q` is [M, N, 1]."""
+        soft = next_q.amin((0, 2)) - self.log_alpha.value.exp() * step.there.log_pi[0]
+        return step.batch.rewards + step.batch.discounts * soft
 
-    def next_values(self, actions: Tensor, log_pi: Tensor, states: Tensor) -> Tensor:
-        return self.critics.target(states, actions)[..., 0].amin(0) - self.log_alpha.exp() * log_pi
+    def probes(self, step: Step) -> tuple[Tensor, list[Tensor]]:
+        """The states of the critics' pass, and any further actions [count, N, A] in it."""
+        return step.batch.states, []
 
-    def critic_errors(self, q: Tensor, targets: Tensor, q_pi: Tensor, step: int) -> Tensor:
-        """[M, N]. `q` is at the logged actions, and `q_pi` at the actor's."""
-        return (q - targets).square()
+    def penalty(self, step: Step, q: Tensor) -> Tensor | None:
+        """Added to the squared errors [M, N]. `q` is [M, 1 + probes + samples, N]."""
+        return None
 
-    def actor_gain(self, batch: Batch, actions: Tensor, q_pi: Tensor) -> Tensor:
-        return q_pi.min(0).values
-
-    def state(self) -> list[Tensor]:
-        return [*super().state(), *self.alpha_adam.state()]
+    def actor_gain(self, step: Step, q_pi: Tensor) -> Tensor:
+        """[M, N] -> [N]."""
+        return q_pi.amin(0)

@@ -4,9 +4,11 @@ import torch
 from pydantic import NonNegativeFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 from torch import Tensor
+from torch.nn.functional import mse_loss
 
-from ..envs.transitions import ControlSpec
-from .actor_critic import ActorCritic, Batch, Learner
+from .actor_critic import ActorCritic, Learner
+from .layers import minimise
+from .replay import Batch, Log
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,36 +18,40 @@ class TD3BC(ActorCritic):
     noise_clip: NonNegativeFloat = 0.5
     actor_every: PositiveInt = 2  # critic updates for each update of the actor and the targets
 
-    def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner:
-        return _Learner(self, spec, generator)
+    def learner(self, log: Log) -> "_Learner":
+        return _Learner(self, log)
 
 
 def actor_loss(q: Tensor, actions: Tensor, logged: Tensor, alpha: float) -> Tensor:
-    """mean (a - logged)^2 - alpha mean Q / stopgrad(mean |Q|). q [N]; actions [N, A]."""
-    return (actions - logged).square().mean() - alpha * q.mean() / q.detach().abs().mean()
+    """mean (a - logged)^2 - alpha mean Q / stopgrad(mean |Q|). q [..., N]; actions [N, A]."""
+    return mse_loss(actions, logged) - q.mean() * (alpha / q.detach().abs().mean())
 
 
-class _Learner(Learner):
-    def __init__(self, method: TD3BC, spec: ControlSpec, generator: torch.Generator) -> None:
-        self.method, self.generator = method, generator
-        self.actor = method.actor(spec, spec.action_size, generator)
-        self.critics = method.critics(spec, 2, generator)
+class _Learner(Learner[TD3BC]):
+    def __init__(self, method: TD3BC, log: Log) -> None:
+        super().__init__(method, log)
+        S, A = log.spec.state_size, log.spec.action_size
+        self.actor, self.critics = self.make_actor(A), self.make_critics(2, S + A)
 
-    def update(self, batch: Batch, step: int) -> Tensor:
+    def phase(self, step: int) -> bool:
+        """Whether it is the actor's turn."""
+        return (step + 1) % self.method.actor_every == 0
+
+    def update(self, batch: Batch, phase: int) -> Tensor:
         method = self.method
-        with torch.no_grad():
-            noise = torch.empty_like(batch.actions).normal_(generator=self.generator)
-            noise = (noise * method.target_noise).clamp_(-method.noise_clip, method.noise_clip)
-            following = (self.actor.target(batch.next_states)[0].tanh() + noise).clamp_(-1, 1)
-            values = self.critics.target(batch.next_states, following)[..., 0].amin(0)
+        following = self.actor.target(batch.next_states)[0].tanh_()
+        noise = torch.empty_like(following).normal_(
+            0, method.target_noise, generator=self.generator
+        )
+        following.add_(noise.clamp_(-method.noise_clip, method.noise_clip)).clamp_(-1, 1)
+        values = self.critics.target(batch.next_states, following).amin((0, 2))
         logged = self.critics.evaluate(batch.states, batch.actions)
-        errors = (logged.q - (batch.rewards + batch.discounts * values)).square()
-        self.critics.adam.step(logged.gradients(errors.mean(1).sum()), method.learning_rate)
-        if (step + 1) % method.actor_every == 0:
-            actions = self.actor(batch.states)[0].tanh()
-            q_pi = self.critics.evaluate(batch.states, actions, 1).as_function_of(actions)[0]
+        logged.regress(batch.rewards.addcmul(batch.discounts, values), method.learning_rate)
+        if phase:
+            actions = self.actor(batch.states).squeeze(0).tanh()
+            q_pi = self.critics.evaluate(batch.states, actions, count=1).as_function_of(actions)
             loss = actor_loss(q_pi, actions, batch.actions, method.alpha)
-            self.actor.minimise(loss, method.learning_rate)
+            minimise(loss, method.learning_rate, self.actor)
             self.actor.follow(method.polyak)
             self.critics.follow(method.polyak)
-        return logged.q
+        return logged.values

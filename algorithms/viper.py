@@ -12,9 +12,10 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 from torch import Tensor
 
-from ..envs.transitions import ControlSpec
-from .actor_critic import Batch, Learner
-from .sac import SAC, SoftLearner
+from .actor_critic import PHASES
+from .pseudo_target import pseudo_target_penalty
+from .replay import Log
+from .sac import SAC, SoftLearner, Step
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,20 +28,13 @@ class VIPeR(SAC):
     beta: NonNegativeFloat = 0.5  # the penalty's weight at first; it falls to 0.4 times this
     cloning: NonNegativeFloat = 0.4  # pull towards the logged action; the paper has none
 
-    def learner(self, spec: ControlSpec, generator: torch.Generator) -> Learner:
-        return _Learner(self, spec, generator)
+    def learner(self, log: Log) -> "_Learner":
+        return _Learner(self, log)
 
 
 def printed_penalty(q: Tensor, beta: float) -> Tensor:
     """beta (Q_i - mean_j Q_j)^2. [M, N] -> [M, N]. It narrows the spread and lowers no value."""
     return beta * (q - q.mean(0)).square()
-
-
-def pseudo_target_penalty(q: Tensor, beta: float) -> Tensor:
-    """(Q_i - stopgrad(max(Q_i - beta std_j Q_j, 0)))^2, from PBRL. [M, N] -> [M, N]."""
-    fixed = q.detach()
-    std = (fixed - fixed.mean(0)).square().mean(0).sqrt()
-    return (q - (fixed - beta * std).clamp(min=0)).square()
 
 
 def beta_factor(progress: float) -> float:
@@ -53,27 +47,23 @@ def beta_factor(progress: float) -> float:
     return max(0.4, 0.7 / 1.01 ** (1000 * (progress - 0.05)))
 
 
-class _Learner(SoftLearner):
-    def __init__(self, method: VIPeR, spec: ControlSpec, generator: torch.Generator) -> None:
-        super().__init__(method, spec, generator)
-        self.method = method
+class _Learner(SoftLearner[VIPeR]):
+    def __init__(self, method: VIPeR, log: Log) -> None:
+        super().__init__(method, log)
         # Once for each sample and member, as in the paper's Algorithm 1.
-        self.xi = torch.randn(spec.transitions, method.M, generator=generator, device=method.device)
-        self.xi *= method.sigma
+        self.xi = torch.empty(len(log.table), method.M, device=method.device)
+        self.xi.normal_(0, method.sigma, generator=self.generator)
 
-    def rewards(self, batch: Batch) -> Tensor:
-        return batch.rewards + self.xi.index_select(0, batch.rows).T
+    def targets(self, step: Step, next_q: Tensor) -> Tensor:
+        rewards = step.batch.rewards + self.xi.index_select(0, step.batch.rows).T
+        return next_q[..., 0] * step.batch.discounts + rewards
 
-    def next_values(self, actions: Tensor, log_pi: Tensor, states: Tensor) -> Tensor:
-        return self.critics.target(states, actions)[..., 0]
-
-    def critic_errors(self, q: Tensor, targets: Tensor, q_pi: Tensor, step: int) -> Tensor:
+    def penalty(self, step: Step, q: Tensor) -> Tensor:
         penalty = printed_penalty if self.method.penalty == "printed" else pseudo_target_penalty
-        beta = self.method.beta * beta_factor(step / self.method.steps)
-        return (q - targets).square() + penalty(q_pi, beta)
+        return penalty(q[:, 1], self.method.beta * beta_factor(step.phase / PHASES))
 
-    def actor_gain(self, batch: Batch, actions: Tensor, q_pi: Tensor) -> Tensor:
-        worst = q_pi.min(0).values
+    def actor_gain(self, step: Step, q_pi: Tensor) -> Tensor:
+        worst = q_pi.amin(0)
         # Weighted by the size of Q, as in TD3-BC, so that one weight serves any scale of reward.
         weight = self.method.cloning * worst.detach().abs().mean()
-        return worst - weight * (actions - batch.actions).square().mean(1)
+        return worst - weight * (step.here.actions[0] - step.batch.actions).square().mean(1)

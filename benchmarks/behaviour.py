@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
+from ..algorithms import policy_file
 from ..algorithms.actor_policy import ActorPolicy
 from ..envs.d4rl_facts import ROBOTS
 from ..envs.data import Floats
@@ -26,7 +27,7 @@ def train(robot: str, updates: int, out: Path) -> None:
     stream = itertools.islice(snapshots(Simulator(judge.env), EVERY, seed=0), updates // EVERY)
     for count, policy in enumerate(tqdm(stream, robot, updates // EVERY), 1):
         name = f"{count * EVERY}.npz"
-        policy.save(folder / name)
+        policy_file.save(policy, folder / name)
         returns[name] = float(sampled_returns(judge, policy, range(4)).mean())
         (folder / "returns.json").write_text(json.dumps(returns, indent=0))
     choose(robot, out)
@@ -43,7 +44,7 @@ def choose(robot: str, out: Path) -> None:
     judge, names, target = Simulator(facts.env), list(rough), facts.medium_return
 
     def careful(name: str) -> Floats:
-        return sampled_returns(judge, ActorPolicy.load(folder / name), range(4, 28))
+        return sampled_returns(judge, policy_file.load(folder / name), range(4, 28))
 
     partly_trained = names[: -(-len(names) // 2)]
     nearest = sorted(partly_trained, key=lambda name: abs(rough[name] - target))[:4]

@@ -1,12 +1,13 @@
 """The measurement on a control task: train, and evaluate and checkpoint at intervals."""
 
+import contextlib
 import time
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..algorithms.actor_policy import ActorPolicy
+from ..algorithms import policy_file
 from ..algorithms.base import ControlAlgorithm, Progress
 from ..envs.control_task import ControlTask
 from ..envs.data import Floats
@@ -35,9 +36,9 @@ def measure(
                 "status": "diverged" if progress.diverged else "ok",
             }
         )
-        if isinstance(progress.policy, ActorPolicy):
-            policy.parent.mkdir(exist_ok=True)
-            progress.policy.save(policy)
+        policy.parent.mkdir(exist_ok=True)
+        with contextlib.suppress(policy_file.UnsavableError):  # a user's need not be plain data
+            policy_file.save(progress.policy, policy)
         if not progress.diverged:
             checkpoint.save(saved, progress.checkpoint, curve)
         began = time.perf_counter()

@@ -1,16 +1,17 @@
 """Train SAC online, keeping snapshots: the behaviour policies of the recipe/ tasks."""
 
+import dataclasses
 from collections.abc import Iterator
 
 import numpy as np
 import torch
 
 from ..algorithms import denormals
-from ..algorithms.actor_critic import Batch
 from ..algorithms.actor_policy import ActorPolicy
+from ..algorithms.replay import Log
 from ..algorithms.sac import SAC
 from ..envs.simulator import Simulator
-from ..envs.transitions import ControlSpec
+from ..envs.transitions import Episode, Transitions
 
 COPIES = 8  # environments that step together
 UPDATES_PER_ROUND = 4  # after one step in each copy: a step costs far less than an update
@@ -23,27 +24,28 @@ def snapshots(simulator: Simulator, every: int, seed: int) -> Iterator[ActorPoli
     """The actor after each `every` updates, without end. The action bounds must be -1 and 1."""
     S, A = simulator.state_size, simulator.action_size
     generator, rng = torch.Generator().manual_seed(seed), np.random.default_rng(seed)
-    learner = SETTINGS.learner(ControlSpec(S, A), generator)
-    unscaled = np.zeros(S, np.float32), np.ones(S, np.float32)
-    columns = [torch.empty(BUFFER, *shape) for shape in ((S,), (A,), (), (S,), ())]
-    buffer = [column.numpy() for column in columns]
+    blank = Transitions.of([Episode(np.zeros((2, S)), np.zeros((1, A)), np.zeros(1), False)])
+    log = Log(blank, SETTINGS.discount, generator)  # only its shapes count: the buffer is the data
+    learner, buffer = SETTINGS.learner(log), torch.empty(BUFFER, log.table.shape[1])
+
+    def actor() -> ActorPolicy:
+        return dataclasses.replace(learner.actor_policy(), scale=np.ones(S, np.float32))
+
     envs = simulator.copies(COPIES)
     states = np.array([env.reset(seed=int(rng.integers(2**31)))[0] for env in envs])
     stored = updates = 0
     while True:
-        policy, warm = learner.policy(*unscaled, A), stored >= RANDOM_STEPS
+        policy, warm = actor(), stored >= RANDOM_STEPS
         actions = policy.sample(states, rng) if warm else rng.uniform(-1, 1, (COPIES, A))
         for env, state, action in zip(envs, states, actions, strict=True):
             following, reward, terminated, truncated, _ = env.step(action)
-            step = state, action, reward, following, SETTINGS.discount * (not terminated)
-            for column, value in zip(buffer, step, strict=True):
-                column[stored % BUFFER] = value
+            step = state, action, float(reward), following, SETTINGS.discount * (not terminated)
+            buffer.numpy()[stored % BUFFER] = np.hstack(step)
             state[:] = env.reset()[0] if terminated or truncated else following
             stored += 1
         for _ in range(UPDATES_PER_ROUND * warm):
-            rows = torch.randint(min(stored, BUFFER), (SETTINGS.batch_size,), generator=generator)
             with denormals.flushed():
-                learner.update(Batch(rows, *(c.index_select(0, rows) for c in columns)), updates)
+                learner.update(log.sample(SETTINGS.batch_size, buffer[:stored]), 0)
             updates += 1
             if updates % every == 0:
-                yield learner.policy(*unscaled, A)
+                yield actor()

@@ -11,6 +11,7 @@ from pydantic import Field
 from pydantic.dataclasses import dataclass
 from tqdm import tqdm
 
+from ..algorithms import policy_file
 from ..algorithms.actor_policy import ActorPolicy
 from ..envs import minari_store
 from ..envs.control_task import ControlTask
@@ -41,7 +42,7 @@ class Shard(NamedTuple):
     def play(self) -> list[Episode]:
         """Whole episodes with sampled actions, until they hold enough transitions."""
         simulator, rng = Simulator(ROBOTS[self.robot].env), stream(self.number, self.role)
-        policy = None if self.role == "random" else ActorPolicy.load(self.snapshot)
+        policy = None if self.role == "random" else policy_file.load(self.snapshot)
 
         def act(states: Floats) -> Floats:
             shape = len(states), simulator.action_size

@@ -45,6 +45,13 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
         "neural-ensemble": "algorithms.neural_ensemble:NeuralEnsemble",
         "bc": "algorithms.bc:BC",
         "td3-bc": "algorithms.td3_bc:TD3BC",
+        "bear": "algorithms.bear:BEAR",
+        "uwac": "algorithms.uwac:UWAC",
+        "cql": "algorithms.cql:CQL",
+        "mopo": "algorithms.mopo:MOPO",
+        "pbrl": "algorithms.pbrl:PBRL",
+        "sac-n": "algorithms.sac_n:SACN",
+        "iql": "algorithms.iql:IQL",
         "viper": "algorithms.viper:VIPeR",
     },
 }

@@ -1,5 +1,6 @@
 """Continuous-control tasks: a data set in the Minari store, and the simulator that scores on it."""
 
+import dataclasses
 import hashlib
 import json
 from abc import ABC, abstractmethod
@@ -14,6 +15,7 @@ from .errors import DataUnavailableError
 from .minari_store import Header
 from .simulator import Simulator
 from .task import Task, stream
+from .termination import healthy_box
 from .transitions import ControlPolicy, ControlSpec, Transitions
 
 
@@ -73,14 +75,16 @@ class ControlTask(ABC):
         wrappers = [(wrapper.name, wrapper.kwargs) for wrapper in env.additional_wrappers]
         about = [env.id, env.kwargs, env.max_episode_steps, wrappers, reference]
         digest = hashlib.sha256(json.dumps(about).encode())
-        for array in vars(flat_cache.load(self.minari_id)).values():
+        for array in flat_cache.load(self.minari_id).arrays().values():
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()
 
     def log(self, K: int | None = None, seed: int = 0) -> Transitions:
         """All episodes, or a seeded sample of K. A larger K holds a smaller one's episodes."""
         self.fetch()
-        data = flat_cache.load(self.minari_id)
+        env = self.header.env
+        healthy = healthy_box(env.name, env.kwargs or env.additional_wrappers)
+        data = dataclasses.replace(flat_cache.load(self.minari_id), healthy=healthy)
         if K is None or len(data.lengths) == K:
             return data
         return data.select(stream(seed, "episodes").permutation(len(data.lengths))[:K])

@@ -1,6 +1,5 @@
 """Minari data sets as flat arrays, cached by the content of Minari's files and of their readers."""
 
-import dataclasses
 import hashlib
 import inspect
 import zipfile
@@ -23,13 +22,12 @@ def load(dataset_id: str) -> Transitions:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     cached = data_folder() / "flat" / f"{digest.hexdigest()[:32]}.npz"
-    names = [field.name for field in dataclasses.fields(Transitions)]
     try:
         with cached.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
-            return Transitions(**{name: file[name] for name in names})
-    except (FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
+            return Transitions(**file)
+    except (FileNotFoundError, TypeError, ValueError, zipfile.BadZipFile):
         data = minari_store.read(dataset_id)
     cached.parent.mkdir(parents=True, exist_ok=True)
     with replacing(cached) as file:
-        np.savez(file, **{name: getattr(data, name) for name in names})
+        np.savez(file, allow_pickle=False, **data.arrays())
     return data

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,7 @@ class Transitions:
     next_states: Floats  # [N, state_size]
     terminals: NDArray[np.bool_]  # [N]; only a termination stops the bootstrap
     lengths: Ints  # of the episodes
+    healthy: Floats | None = None  # the termination rule, where it is known: see `healthy_box`
 
     @classmethod
     def of(cls, episodes: Sequence[Episode]) -> "Transitions":
@@ -71,10 +72,27 @@ class Transitions:
         starts = self.lengths.cumsum() - self.lengths
         return np.add.reduceat(self.rewards.astype(np.float64), starts)
 
+    def healthy_box(self) -> Floats:
+        """[2, state_size] of lows and highs, outside which an episode terminates.
+
+        Without a known rule, a side lies halfway between the logged states and the nearest
+        terminal state beyond them, and is open where there is none.
+        """
+        if self.healthy is not None:
+            return self.healthy
+        alive = np.concatenate([self.states, self.next_states[~self.terminals]])
+        low, high, ends = alive.min(0), alive.max(0), self.next_states[self.terminals]
+        below = ends.max(0, where=ends < low, initial=-np.inf)
+        above = ends.min(0, where=ends > high, initial=np.inf)
+        return np.stack([low + below, high + above]) / 2
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        return {name: array for name, array in vars(self).items() if name != "healthy"}
+
     def select(self, episodes: Ints) -> "Transitions":
         """A copy of these episodes, in their logged order."""
         chosen = np.isin(np.arange(len(self.lengths)), episodes)
         rows = chosen.repeat(self.lengths)
         arrays = self.states, self.actions, self.rewards, self.next_states
         s, a, r, s2 = (array[rows] for array in arrays)
-        return Transitions(s, a, r, s2, self.terminals[rows], self.lengths[chosen])
+        return Transitions(s, a, r, s2, self.terminals[rows], self.lengths[chosen], self.healthy)

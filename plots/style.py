@@ -57,6 +57,13 @@ LOOKS = {
     "neural-ensemble": Look("Neural ensemble", "#000000", "*"),
     "bc": Look("BC", "#999999", "x"),
     "td3-bc": Look("TD3-BC", "#0072B2", "s"),
+    "bear": Look("BEAR", "#56B4E9", "^"),
+    "uwac": Look("UWAC", "#009E73", "v"),
+    "cql": Look("CQL", "#E69F00", "D"),
+    "mopo": Look("MOPO", "#CC79A7", "P"),
+    "pbrl": Look("PBRL", "#000000", "*"),
+    "sac-n": Look("SAC-N", "#661100", "1"),
+    "iql": Look("IQL", "#44AA99", "+"),
     "viper": Look("VIPeR", "#D55E00", "o"),
 }
 # From Paul Tol's muted palette, for users' methods.

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from viper_bench.algorithms import policy_file
 from viper_bench.algorithms.actor_policy import ActorPolicy
 from viper_bench.algorithms.bc import BC
 from viper_bench.algorithms.viper import VIPeR
@@ -60,7 +61,7 @@ def test_viper_is_swept_over_K_m_and_M_without_reference_scores(cli, swing, tabl
     assert (rows["transitions"] == 10 * rows["K"]).all()
     assert (rows["return"] < 0).all()
     assert rows["score"].isna().all()
-    policy = ActorPolicy.load(f"results/local/policies/{rows['key'].iloc[-1]}.npz")
+    policy = policy_file.load(f"results/local/policies/{rows['key'].iloc[-1]}.npz")
     assert swing.mean_return(policy, 0) == rows["return"].iloc[-1]
     assert Path("results/local/sweep.png").exists()
     assert Path("results/local/sweep-curves.png").exists()
@@ -125,7 +126,7 @@ def test_table2_without_d4rl_says_so_once_and_uses_recipe_tasks(cli, table):
 
 def test_the_papers_protocol_is_estimated_without_fetching_anything(cli):
     output = cli("table2 --preset paper --dry-run")
-    assert f"{15 * 3 * 5} to compute (roughly" in output
+    assert f"{15 * 8 * 5} to compute (roughly" in output
     assert "recipe/" not in output
     assert not list(Path().rglob("*.hdf5"))
 
@@ -146,6 +147,15 @@ def test_a_recipe_mixes_its_policies_and_is_the_same_on_any_number_of_cores():
     assert 0 < medium < expert
     in_one_process = [episode.rewards for shard in task.shards for episode in shard.play()]
     np.testing.assert_allclose(task.log().rewards, np.concatenate(in_one_process), rtol=1e-6)
+
+
+@pytest.mark.parametrize("robot", ROBOTS)
+def test_the_termination_rule_agrees_with_the_simulator(robot):
+    data = recipe.RecipeTask(dataset=f"{robot}-random", fraction=0.002).log()
+    assert (data.healthy is None) == (robot == "halfcheetah")
+    low, high = data.healthy_box()
+    outside = ((data.next_states < low) | (data.next_states > high)).any(1)
+    np.testing.assert_array_equal(outside, data.terminals)
 
 
 @pytest.mark.parametrize("robot", ROBOTS)

@@ -1,0 +1,37 @@
+"""On a GPU an update is bound by its launches, so it is recorded once and then replayed."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+
+Update = Callable[[int], Tensor | None]  # of a phase; see `Learner.phase`
+
+
+def replayed(update: Update, generator: torch.Generator) -> Update:
+    """A phase's first update runs as it is, and warms up. Its second is recorded."""
+    device, seen = generator.device, set[int]()
+    side = torch.cuda.Stream(device)
+
+    @lru_cache(maxsize=2)
+    def recorded(phase: int) -> tuple[torch.cuda.CUDAGraph, Tensor | None]:
+        graph = torch.cuda.CUDAGraph()
+        graph.register_generator_state(generator)
+        with torch.cuda.graph(graph, stream=side):
+            return graph, update(phase)
+
+    def run(phase: int) -> Tensor | None:
+        with torch.cuda.device(device):
+            if phase in seen:
+                graph, values = recorded(phase)
+                graph.replay()
+                return values
+            seen.add(phase)
+            torch.cuda.synchronize()
+            with torch.cuda.stream(side):
+                values = update(phase)
+            torch.cuda.synchronize()
+            return values
+
+    return run
