@@ -31,13 +31,12 @@ def python(session: nox.Session, *arguments: str, extras: str = "") -> None:
     stamp = ENVIRONMENT / f"installed{extras}"
     wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + bytes(ROOT)).hexdigest()
     if not PYTHON.exists():
-        session.run(sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT))
+        session.run(sys.executable, "-m", "venv", "--clear", str(ENVIRONMENT), external=True)
     if not stamp.exists() or stamp.read_text() != wanted:
-        session.run(
-            str(PYTHON), "-m", "pip", "install", "--editable", f"{ROOT}{extras}", silent=True
-        )
+        install = "-m", "pip", "install", "--editable", f"{ROOT}{extras}"
+        session.run(str(PYTHON), *install, silent=True, external=True)
         stamp.write_text(wanted)
-    session.run(str(PYTHON), "-P", *arguments)
+    session.run(str(PYTHON), "-P", *arguments, external=True)
 
 
 def add_command(name: str, summary: str) -> None:
@@ -59,6 +58,16 @@ def plots(session: nox.Session) -> None:
     """Redraw the figures in results/ from their parquet files."""
     session.chdir(session.invoked_from)
     python(session, "-m", "viper_bench.benchmarks", "plot", *session.posargs or [f"{ROOT}/results"])
+
+
+@nox.session(default=False, venv_backend="venv", reuse_venv=True)
+def peers(session: nox.Session) -> None:
+    """Speed and scores beside d3rlpy, which gets an environment of its own."""
+    session.install("d3rlpy==2.8.1")
+    theirs = str(Path(session.bin).resolve() / PYTHON.name)
+    session.chdir(session.invoked_from)
+    arguments = "-m", "viper_bench.benchmarks", "peers", theirs, *session.posargs
+    python(session, *arguments, extras="[control]")
 
 
 @nox.session

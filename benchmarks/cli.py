@@ -123,6 +123,18 @@ def bench(shapes: bool, device: str, out: Path) -> None:
     _draw(speed.run(out, device, shapes))
 
 
+@main.command()
+@click.argument("python", type=click.Path(True, dir_okay=False, path_type=Path))
+@click.option("--task", default="recipe/halfcheetah-medium", show_default=True)
+@click.option("--seeds", type=click.IntRange(0), default=3, help="For the scores; 0 skips them.")
+@OUT
+def peers(python: Path, task: str, seeds: int, out: Path) -> None:
+    """Compare speed and scores with d3rlpy, which is installed for the interpreter PYTHON."""
+    from . import peers
+
+    _draw(peers.run(python, task, seeds, out))
+
+
 def _sweep(
     declared: "Experiment",
     m: list[int],

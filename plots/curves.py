@@ -23,13 +23,17 @@ class Drawing(NamedTuple):
     texts: Mapping[str, str] = {}  # other files, by extension
 
 
+def dashes(variant: int) -> Any:
+    return DASHES[variant % len(DASHES)]
+
+
 def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
     """A method to which `x` does not apply is a level line."""
     for algorithm, curves in summary.groupby("algorithm", sort=False):
         _, color, marker = look(str(algorithm))
         for index, (variant, curve) in enumerate(curves.groupby("variant", sort=False)):
             name = curve_name(str(algorithm), str(variant))
-            line: Any = {"color": color, "linestyle": DASHES[index % len(DASHES)], "gid": name}
+            line: Any = {"color": color, "linestyle": dashes(index), "gid": name}
             band: Any = {"color": color, "alpha": 0.15, "linewidth": 0}
             if curve[x].isna().all():
                 level = curve.iloc[0]

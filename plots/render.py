@@ -6,7 +6,7 @@ from pathlib import Path
 import matplotlib as mpl
 import pandas as pd
 
-from . import bench, figure2, figure3, figure4, figure5, sweep, table2
+from . import bench, figure2, figure3, figure4, figure5, peers, sweep, table2
 from .curves import Drawing
 from .series import spread
 from .style import RC
@@ -17,6 +17,7 @@ PLOTS: dict[str, Callable[[pd.DataFrame], Drawing]] = {
     "figure3": figure3.draw,
     "figure4": figure4.draw,
     "figure5": figure5.draw,
+    "peers": peers.draw,
     "sweep": sweep.draw,
     "table2": table2.draw,
 }

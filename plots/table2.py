@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from . import control, markup
+from . import aggregate, control, markup
 from .curves import Drawing
 from .series import curve_name, label, published
 
@@ -24,9 +24,14 @@ def draw(frame: pd.DataFrame) -> Drawing:
     methods, quoted = list(runs["method"].unique()), published("table2")
     kinds = runs.groupby(control.source(runs["task"]), sort=False)
     table = pd.concat(_block(str(kind), rows, methods, quoted) for kind, rows in kinds).fillna("-")
-    caption = " ".join([LEGEND, control.caption(frame), *frame["note"].unique()]).strip()
+    figures = {"-curves": control.learning_curves(frame)}
+    legend = [LEGEND]
+    if summarised := {str(kind): rows for kind, rows in kinds if aggregate.complete(rows)}:
+        figures["-profile"] = aggregate.figure(frame, summarised)
+        legend.append(aggregate.LEGEND)
+    caption = " ".join([*legend, control.caption(frame), *frame["note"].unique()]).strip()
     texts = {"md": markup.markdown(table, caption), "tex": markup.booktabs(table, caption)}
-    return Drawing({"-curves": control.learning_curves(frame)}, texts["md"].rstrip(), texts)
+    return Drawing(figures, texts["md"].rstrip(), texts)
 
 
 def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFrame) -> pd.DataFrame:
@@ -52,6 +57,9 @@ def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFra
         cells.append(
             {"Task": f"Average ({kind})"} | {str(k): f"{v:.1f}" for k, v in average.items()}
         )
+    if methods_with_all := aggregate.complete(runs):
+        estimates = {name: str(aggregate.iqm(scores)) for name, scores in methods_with_all.items()}
+        cells.append({"Task": f"IQM ({kind})"} | estimates)
     return pd.DataFrame(cells)
 
 
