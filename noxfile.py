@@ -19,6 +19,8 @@ COMMANDS = {
     "table2": "Continuous control on D4RL.",
     "data": "List, fetch, generate, import and check control data.",
     "run": "A sweep of your own.",
+    "tune": "Search settings, with one budget for every method.",
+    "check": "Test your own algorithm or task.",
     "bench": "Our speed beside plain PyTorch and the arithmetic limit.",
 }
 WITHOUT_CONTROL = {"figure2", "figure3", "figure4", "figure5", "bench"}

@@ -5,7 +5,7 @@ from torch import Tensor
 
 
 class Adam:
-    """The kernel of `torch.optim.Adam(fused=True)`, whose wrapper costs as much as a small step."""
+    """The kernel of `torch.optim.AdamW(fused=True)`, whose wrapper costs as much as a step."""
 
     def __init__(self, weights: list[Tensor]) -> None:
         self.weights = weights
@@ -16,10 +16,10 @@ class Adam:
     def state(self) -> list[Tensor]:
         return [*self.weights, *self.means, *self.squares, self.count]
 
-    def step(self, grads: list[Tensor], learning_rate: float) -> None:
-        """Each gradient must be laid out in memory as its weight is."""
-        torch._fused_adam_(  # pyright: ignore[reportPrivateUsage, reportPrivateImportUsage]
+    def step(self, grads: list[Tensor], learning_rate: float, decay: float = 0.0) -> None:
+        """Each gradient must be laid out in memory as its weight is. `decay` is AdamW's."""
+        torch._fused_adamw_(  # pyright: ignore[reportPrivateUsage, reportPrivateImportUsage]
             self.weights, grads, self.means, self.squares, [], [self.count.add_(1)] * len(grads),
-            lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0,
+            lr=learning_rate, beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=decay,
             amsgrad=False, maximize=False,
         )  # fmt: skip

@@ -26,12 +26,12 @@ class Group:
         self.weights = [f[: w.numel()].view_as(w) for f, w in zip(flat, weights, strict=True)]
         self._adam = Adam(flat)
 
-    def adam(self, grads: list[Tensor], learning_rate: float) -> None:
-        self._adam.step([_whole_vectors(grad) for grad in grads], learning_rate)
+    def adam(self, grads: list[Tensor], learning_rate: float, decay: float) -> None:
+        self._adam.step([_whole_vectors(grad) for grad in grads], learning_rate, decay)
 
-    def descend(self, grads: list[Tensor], learning_rate: float) -> None:
+    def descend(self, grads: list[Tensor], learning_rate: float, decay: float) -> None:
         for weight, grad in zip(self.weights, grads, strict=True):
-            weight.sub_(grad.mul_(learning_rate))
+            weight.mul_(1 - learning_rate * decay).sub_(grad.mul_(learning_rate))
 
 
 def _whole_vectors(tensor: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Backward induction: the loop that every finite-action method shares. A bandit has H = 1."""
 
+import dataclasses
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
@@ -27,15 +28,18 @@ class Regression(NamedTuple):
     step: int
 
 
+@dataclasses.dataclass(frozen=True)
 class GreedyPolicy:
     """Acts on the unclipped estimates, so that clipping creates no ties."""
 
-    def __init__(self, spec: Spec, estimates: Sequence[Estimate], seed: int) -> None:
-        self.spec, self.estimates = spec, estimates
-        # Ties go by a seeded order: by index, they would favour tasks whose best action is 0.
-        self.order = np.random.default_rng([seed, *b"ties"]).permutation(spec.actions)
+    spec: Spec
+    estimates: Sequence[Estimate]  # for each step
+    order: Ints  # in which ties are broken
 
     def act(self, states: Floats, step: int = 0, /) -> Ints:
+        states = np.asarray(states)
+        if states.ndim != 2 or not (self.spec.features or states.shape[1] == self.spec.dim):
+            raise InputError(f"states must be [N, {self.spec.dim}], not {list(states.shape)}")
         q = action_values(self.spec, self.estimates[step], states)
         return self.order[q[:, self.order].argmax(1)]
 
@@ -78,7 +82,9 @@ class ValueMethod(Algorithm):
                 y = y + (v.clip(later * low, later * high + self.margin) if self.clip else v)
             x, block = spec.encode(data.states[episodes, step], data.actions[episodes, step])
             estimates.append(estimate(Regression(spec, x, block, y, seed, step)))
-        return GreedyPolicy(spec, estimates[::-1], seed)
+        # By index, ties would favour tasks whose best action is 0.
+        order = np.random.default_rng([seed, *b"ties"]).permutation(spec.actions)
+        return GreedyPolicy(spec, estimates[::-1], order)
 
 
 def action_values(spec: Spec, estimate: Estimate, states: Floats) -> Floats:

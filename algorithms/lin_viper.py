@@ -6,7 +6,7 @@ from pydantic.dataclasses import dataclass
 
 from ..envs.data import Floats
 from .induction import Estimate, Regression
-from .ridge import LinearMethod, Ridge
+from .ridge import LinearMethod, LinearQ, Ridge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,8 +16,7 @@ class LinVIPeR(LinearMethod):
     margin: NonNegativeFloat = 1.0
 
     def estimate(self, problem: Regression) -> Estimate:
-        thetas = self.thetas(problem)
-        return lambda x: (x @ thetas).min(2).T
+        return LinearQ(self.thetas(problem))
 
     def thetas(self, problem: Regression) -> Floats:
         """theta_i = Lambda^-1 (sum phi (y + xi_i) - lambda zeta_i), as [blocks, dim, M].

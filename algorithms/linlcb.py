@@ -4,7 +4,7 @@ from pydantic import NonNegativeFloat
 from pydantic.dataclasses import dataclass
 
 from .induction import Estimate, Regression
-from .ridge import LinearMethod, Ridge
+from .ridge import LinearMethod, LinearQ, Ridge
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,5 +13,4 @@ class LinLCB(LinearMethod):
 
     def estimate(self, problem: Regression) -> Estimate:
         ridge = Ridge(problem, self.ridge)
-        theta = ridge.solve(problem.y[:, None])[..., 0]
-        return lambda x: x @ theta.T - self.beta * ridge.widths(x)
+        return LinearQ(ridge.solve(problem.y[:, None]), self.beta, ridge.roots)

@@ -2,15 +2,15 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
-from dataclasses import fields
-from typing import ClassVar
+from dataclasses import fields, replace
+from typing import Any, ClassVar
 
 from pydantic.dataclasses import dataclass
 from torch import Tensor
 
-from ..envs.data import Dataset, Policy, Spec
+from ..envs.data import Dataset, Floats, Policy, Spec
 from .base import Cost
-from .ensemble import Ensemble
+from .ensemble import Ensemble, as_floats
 from .group import group_size
 from .induction import Estimate, Regression, ValueMethod
 from .recipe import Recipe
@@ -25,6 +25,7 @@ class NeuralMethod(ValueMethod, Recipe):
     """Only the last step's targets are plain rewards, so only its training can be shared."""
 
     precision: ClassVar[str] = "float32"
+    reads_log: ClassVar[bool] = True  # whether `q_function` does; if so, a saved policy holds it
 
     @property
     def members(self) -> int:
@@ -41,8 +42,7 @@ class NeuralMethod(ValueMethod, Recipe):
 
     def estimate(self, problem: Regression, trainer: Trainer | None = None) -> Estimate:
         trainer = trainer or self.start(problem.spec, problem.seed)
-        ensemble = trainer.fit(problem).first(self.members)
-        return ensemble.estimate(self.q_function(ensemble, problem))
+        return NeuralQ(self, trainer.fit(problem).first(self.members), problem)
 
     def fit(self, data: Dataset, seed: int, training: Trainer | None = None) -> Policy:
         if training is None:
@@ -75,3 +75,29 @@ class NeuralMethod(ValueMethod, Recipe):
             + (M + 32) * spec.actions * (1000 + self.m)
         )
         return Cost(4 * floats, acting + training * (spec.horizon - 1), training)
+
+
+class NeuralQ:
+    """One step's estimate. It is saved as its method and weights, and loads onto the CPU."""
+
+    def __init__(self, method: NeuralMethod, ensemble: Ensemble, problem: Regression) -> None:
+        self.method, self.ensemble, self.spec = method, ensemble, problem.spec
+        self.problem = problem if method.reads_log else None
+        self.q = ensemble.estimate(method.q_function(ensemble, problem))
+
+    def __call__(self, x: Floats) -> Floats:
+        return self.q(x)
+
+    def saved(self) -> dict[str, Any]:
+        weights = [w.cpu().numpy() for w in self.ensemble.weights]
+        method = replace(self.method, device="cpu")
+        return {"method": method, "spec": self.spec, "weights": weights, "problem": self.problem}
+
+    @classmethod
+    def loaded(
+        cls, method: NeuralMethod, spec: Spec, weights: list[Floats], problem: Regression | None
+    ) -> "NeuralQ":
+        network = method.build(spec)
+        ensemble = Ensemble(network, [as_floats(w, network.device) for w in weights])
+        unread: Any = None
+        return cls(method, ensemble, problem or Regression(spec, *[unread] * 5))

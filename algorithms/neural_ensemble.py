@@ -1,6 +1,7 @@
 """A control for Neural-VIPeR: the mean of M networks fitted without noise."""
 
 from collections.abc import Callable
+from typing import ClassVar
 
 from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
@@ -14,6 +15,8 @@ from .neural import NeuralMethod
 @dataclass(frozen=True, kw_only=True)
 class NeuralEnsemble(NeuralMethod):
     M: PositiveInt = 10  # ensemble size
+
+    reads_log: ClassVar[bool] = False
 
     @property
     def members(self) -> int:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from statistics import NormalDist
-from typing import Literal
+from typing import ClassVar, Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveInt
@@ -22,6 +22,8 @@ class NeuralVIPeR(NeuralMethod):
     sigma: NonNegativeFloat = 0.1  # standard deviation of the noise added to each target
     aggregate: Literal["min", "mean"] = "min"  # "mean" keeps the averaging and drops the pessimism
     margin: NonNegativeFloat = 1.0
+
+    reads_log: ClassVar[bool] = False
 
     @property
     def members(self) -> int:

@@ -1,6 +1,7 @@
 """Save a policy as plain arrays and JSON, so that loading one runs no code from the file.
 
 A policy is a dataclass whose fields are arrays, numbers, text, lists, or more such dataclasses.
+Any other class can give its fields by a method `saved`, and take them by a class method `loaded`.
 """
 
 import dataclasses
@@ -19,8 +20,18 @@ from ..envs.files import replacing
 FORMAT_VERSION = 2
 # The only classes that a file can ask for, besides those that the caller hands in.
 OURS = {
+    "Spec": "envs.data",
     "ActorPolicy": "algorithms.actor_policy",
     "BestOf": "algorithms.best_of",
+    "GreedyPolicy": "algorithms.induction",
+    "Regression": "algorithms.induction",
+    "LinearQ": "algorithms.ridge",
+    "NeuralQ": "algorithms.neural",
+    "NeuralGreedy": "algorithms.neural_greedy",
+    "NeuraLCB": "algorithms.neuralcb",
+    "NeuraLCBDiag": "algorithms.neuralcb",
+    "NeuralVIPeR": "algorithms.neural_viper",
+    "NeuralEnsemble": "algorithms.neural_ensemble",
 }
 
 
@@ -38,7 +49,7 @@ def load(path: str | Path, *classes: type) -> Any:
             if file["version"] > FORMAT_VERSION:
                 raise InputError(f"{path} is from a later release: upgrade viper-bench")
             tree = _version_1(file) if file["version"] == 1 else json.loads(str(file["tree"]))
-            return _built(tree, file, {kind.__name__: kind for kind in classes})
+            return _built(tree, file, {_name(kind): kind for kind in classes})
     except InputError:
         raise
     except (KeyError, ValueError, TypeError, AttributeError, zipfile.BadZipFile) as error:
@@ -53,17 +64,32 @@ def _tree(value: Any, arrays: list[Any], where: str) -> Any:
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:
         arrays.append(value)
         return {"array": f"arr_{len(arrays) - 1}"}
-    if isinstance(value, list | tuple):
+    if type(value) in (list, tuple):
         items = [_tree(item, arrays, where) for item in value]
         return items if isinstance(value, list) else {"tuple": items}
-    if not dataclasses.is_dataclass(value):
-        raise UnsavableError(
-            f"cannot save {where}, a {type(value).__name__}: a policy must be a dataclass of NumPy "
-            "arrays, numbers, text, lists and other such dataclasses"
-        )
-    names = [field.name for field in dataclasses.fields(value) if field.init]
-    fields = {name: _tree(getattr(value, name), arrays, f"{where}.{name}") for name in names}
-    return {"class": type(value).__name__, "fields": fields}
+    fields = {
+        name: _tree(item, arrays, f"{where}.{name}") for name, item in _fields(value, where).items()
+    }
+    return {"class": _name(type(value)), "fields": fields}
+
+
+def _fields(value: Any, where: str) -> dict[str, Any]:
+    if hasattr(value, "saved"):
+        return value.saved()
+    if hasattr(value, "_asdict"):
+        return value._asdict()
+    if dataclasses.is_dataclass(value):
+        return {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.init}
+    raise UnsavableError(
+        f"cannot save {where}, a {type(value).__name__}: a policy must be a dataclass of NumPy "
+        "arrays, numbers, text, lists and other such dataclasses"
+    )
+
+
+def _name(kind: type) -> str:
+    """A user's class never passes for one of ours, whatever it is called."""
+    ours = kind.__module__ == f"viper_bench.{OURS.get(kind.__name__)}"
+    return kind.__name__ if ours else f"your {kind.__name__}"
 
 
 def _built(tree: Any, arrays: Mapping[str, Any], classes: dict[str, type]) -> Any:
@@ -76,9 +102,10 @@ def _built(tree: Any, arrays: Mapping[str, Any], classes: dict[str, type]) -> An
             return arrays[name]
         case {"class": name, "fields": fields}:
             if name not in classes and name not in OURS:
-                raise InputError(f"this policy holds a {name}: pass that class when loading it")
+                raise InputError(f"this policy holds {name}: pass that class when loading it")
             kind = classes.get(name) or pkgutil.resolve_name(f"viper_bench.{OURS[name]}:{name}")
-            return kind(**{key: _built(item, arrays, classes) for key, item in fields.items()})
+            built = {key: _built(item, arrays, classes) for key, item in fields.items()}
+            return getattr(kind, "loaded", kind)(**built)
         case _:
             return tree
 

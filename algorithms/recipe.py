@@ -1,9 +1,11 @@
 """The settings that decide what a network learns."""
 
+import math
+from collections.abc import Iterator
 from typing import Annotated, Literal
 
 import torch
-from pydantic import Field, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 
 from ..envs.data import Spec
@@ -18,6 +20,8 @@ class Recipe:
     dropout: Annotated[float, Field(ge=0, lt=1)] = 0.2
     optimizer: Literal["adam", "gd"] = "adam"
     learning_rate: PositiveFloat = 1e-3  # on the mean squared error
+    schedule: Literal["constant", "cosine"] = "constant"  # of the learning rate, in each round
+    weight_decay: NonNegativeFloat = 0.0  # as in AdamW
     batch_size: PositiveInt | None = 64  # None takes all samples
     steps: PositiveInt = 2000  # updates in one round
     round_size: PositiveInt | None = None  # new samples in each round; None is one round on all
@@ -33,6 +37,10 @@ class Recipe:
     def build(self, spec: Spec) -> Network:
         kind = MLP if self.network == "mlp" else Symmetric
         return kind(spec, self.m, torch.device(self.device))
+
+    def learning_rates(self, steps: int) -> Iterator[float]:
+        turn = math.pi / steps if self.schedule == "cosine" else 0.0
+        return (self.learning_rate * (1 + math.cos(turn * step)) / 2 for step in range(steps))
 
     def rounds(self, samples: int) -> list[tuple[int, int]]:
         """The samples seen and the steps taken in each round."""

@@ -1,6 +1,7 @@
 """Ridge regression on block features, shared by the linear methods."""
 
-from typing import ClassVar
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 from pydantic.dataclasses import dataclass
@@ -28,9 +29,23 @@ class Ridge:
         sums = np.stack([x.T @ y[rows] for x, rows in zip(self.x, self.rows, strict=True)]) + shift
         return np.stack([root.T @ (root @ b) for root, b in zip(self.roots, sums, strict=True)])
 
-    def widths(self, x: Floats) -> Floats:
-        """sqrt(phi^T Lambda^-1 phi). [N, dim] -> [N, blocks]."""
-        return np.stack([np.linalg.norm(x @ root.T, axis=1) for root in self.roots], 1)
+
+def widths(roots: Sequence[Floats], x: Floats) -> Floats:
+    """sqrt(phi^T Lambda^-1 phi), from `Ridge.roots`. [N, dim] -> [N, blocks]."""
+    return np.stack([np.linalg.norm(x @ root.T, axis=1) for root in roots], 1)
+
+
+class LinearQ(NamedTuple):
+    """min_i phi.theta_i, less beta times the confidence width."""
+
+    thetas: Floats  # [blocks, dim, M]
+    beta: float = 0.0
+    roots: Sequence[Floats] = ()
+
+    def __call__(self, x: Floats) -> Floats:
+        alone = self.thetas.shape[2] == 1  # then one product serves all of the blocks
+        q = x @ self.thetas[..., 0].T if alone else (x @ self.thetas).min(2).T
+        return q - self.beta * widths(self.roots, x) if self.beta else q
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -86,11 +86,12 @@ class Trainer:
         targets = problem.y[:seen] + np.stack([rng.normal(0, self.sigma, seen) for rng in rngs])
         products = block_products(net, len(rngs), recipe.batch_size or seen)
         update = group.adam if recipe.optimizer == "adam" else group.descend
-        for batch in batches(recipe, net, problem.block[:seen], targets, rngs, steps):
+        drawn = batches(recipe, net, problem.block[:seen], targets, rngs, steps)
+        for batch, learning_rate in zip(drawn, recipe.learning_rates(steps), strict=True):
             grads = gradients(net, group.weights, products, x, batch)
             for grad, weight, anchor in zip(grads, group.weights, group.anchors, strict=False):
                 grad.add_((weight - anchor).mul_(2 * self.ridge / seen))
-            update(grads, recipe.learning_rate)
+            update(grads, learning_rate, recipe.weight_decay)
 
     def _rng(self, *path: int) -> np.random.Generator:
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=path))

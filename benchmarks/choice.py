@@ -24,9 +24,7 @@ class Choice(NamedTuple):
         name, known = registry.row_name(kind, source), setting_names(kind, source)
         if stray := [key for key in given if key not in known]:
             raise registry.unknown(f"setting of {name}:", stray[0], known)
-        if (dataset := registry.dataset(kind, source)) is not None:
-            given, known = {**given, "dataset": dataset}, [*known, "dataset"]
-        adapter = _adapter(kind, source)
+        adapter, given = _adapter(kind, source), _with_dataset(kind, source, given)
         try:
             settings = adapter.dump_python(adapter.validate_python(given), mode="json")
         except ValidationError as error:
@@ -34,6 +32,13 @@ class Choice(NamedTuple):
         except TypeError as error:  # an abstract method is missing
             raise InputError(f"{name}: {error}") from error
         return cls(kind, source, json.dumps({key: settings[key] for key in sorted(known)}))
+
+    @classmethod
+    def control_task(cls, source: str) -> "Choice":
+        registry.load("task", source)
+        if not registry.is_control_task(source):
+            raise InputError(f"{source} is not a control task: see `viper-bench data list`")
+        return cls.resolve("task", source, {})
 
     @property
     def name(self) -> str:
@@ -86,4 +91,11 @@ def _adapter(kind: registry.Kind, source: str) -> TypeAdapter[Any]:
 
 @cache
 def _build(choice: Choice) -> Any:
-    return _adapter(choice.kind, choice.source).validate_python(json.loads(choice.settings))
+    kind, source, settings = choice
+    return _adapter(kind, source).validate_python(_with_dataset(kind, source, json.loads(settings)))
+
+
+def _with_dataset(kind: registry.Kind, source: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """It stays out of the settings, which go into the rows: it may be a path."""
+    dataset = registry.dataset(kind, source)
+    return {**given} | ({} if dataset is None else {"dataset": dataset})

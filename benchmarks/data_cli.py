@@ -118,10 +118,7 @@ def train(robot: str, updates: int, out: Path) -> None:
 def _task(name: str) -> Any:
     from .choice import Choice
 
-    choice = Choice.resolve("task", name, {})
-    if registry.dataset("task", name) is None:
-        raise InputError(f"{name} is not a control task: see `viper-bench data list`")
-    return choice.build()
+    return Choice.control_task(name).build()
 
 
 def _describe(name: str, task: Any) -> None:

@@ -1,12 +1,18 @@
 """What the machine offers."""
 
+import contextlib
+import itertools
+import platform
 from pathlib import Path
 
+import filelock
+import platformdirs
 import psutil
 
 from ..envs.errors import InputError
 
 CGROUP_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_turns: list[object] = []  # held locks
 
 
 def check(device: str) -> None:
@@ -21,15 +27,28 @@ def check(device: str) -> None:
 
 
 def memory(device: str) -> int:
-    """Bytes. On a GPU, the smaller of its own and the host's."""
+    """Bytes. On GPUs, the smaller of their own and the host's."""
     limits = [psutil.virtual_memory().total]
     if CGROUP_LIMIT.exists() and (limit := CGROUP_LIMIT.read_text().strip()).isdigit():
         limits.append(int(limit))
     if device != "cpu":
         import torch
 
-        limits.append(torch.cuda.mem_get_info(device)[1])
+        gpus = torch.cuda.device_count() if device == "cuda" else 1
+        limits.append(gpus * torch.cuda.get_device_properties(device).total_memory)
     return min(limits)
+
+
+def take_gpu() -> None:
+    """Share this machine's GPUs out in turn. A process keeps its turn for as long as it lives."""
+    import torch
+
+    folder = platformdirs.user_cache_path("viper-bench") / "turns" / platform.node()
+    folder.mkdir(parents=True, exist_ok=True)
+    for turn in itertools.count():
+        with contextlib.suppress(filelock.Timeout):
+            _turns.append(filelock.FileLock(folder / str(turn)).acquire(timeout=0))
+            return torch.cuda.set_device(turn % max(1, torch.cuda.device_count()))
 
 
 def model(device: str) -> str:

@@ -1,11 +1,13 @@
 """Experiments as TOML declarations, with presets."""
 
-import tomllib
+from collections.abc import Sequence
 from importlib import resources
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, NamedTuple, cast
 
+import tomlkit
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveInt, ValidationError
+from tomlkit.exceptions import TOMLKitError
 
 from ..envs.errors import InputError
 from . import registry
@@ -35,7 +37,7 @@ class Experiment(BaseModel):
     name: str
     preset: str = "default"
     note: str = ""  # printed on the figure
-    plot: Literal["sweep", "figure2", "figure3", "figure4", "figure5", "table2"] = "sweep"
+    plot: Literal["sweep", "figure2", "figure3", "figure4", "figure5", "table2", "tune"] = "sweep"
     sweeps: Annotated[dict[str, Sweep], Field(min_length=1)]
 
     @property
@@ -47,19 +49,49 @@ def built_in(name: str) -> Path:
     return Path(str(resources.files("viper_bench.benchmarks") / "experiments" / f"{name}.toml"))
 
 
-def read(path: Path, preset: str = "default") -> Experiment:
-    """Lay the preset over the file, and then each sweep over the table `defaults`."""
-    try:
-        document = tomllib.loads(path.read_text("utf-8-sig"))
-    except (tomllib.TOMLDecodeError, UnicodeError) as error:
-        raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
-    presets = {"default": {}} | _pop_table(document, "presets")
-    if preset not in presets:
-        raise registry.unknown("preset", preset, presets)
-    document = _merge(document, _pop_table(presets, preset))
-    defaults, sweeps = _pop_table(document, "defaults"), _pop_table(document, "sweeps")
-    sweeps = {name: _merge(defaults, _pop_table(sweeps, name)) for name in list(sweeps)}
-    return validate(document | {"name": path.stem, "preset": preset, "sweeps": sweeps})
+class Declaration(NamedTuple):
+    """An experiment as it is written, with all of its presets."""
+
+    name: str
+    document: tomlkit.TOMLDocument
+
+    @classmethod
+    def read(cls, source: str | Path) -> "Declaration":
+        """A figure's name, or a TOML file."""
+        path = built_in(str(source)) if source in registry.FIGURES else Path(source)
+        try:
+            return cls(path.stem, tomlkit.parse(path.read_text("utf-8-sig")))
+        except FileNotFoundError:
+            choices = [*registry.FIGURES, "FILE.toml"]
+            raise registry.unknown("experiment or file", str(source), choices) from None
+        except (TOMLKitError, UnicodeError) as error:
+            raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
+
+    @classmethod
+    def of(cls, tasks: Sequence[str], algorithms: Sequence[str], K: Sequence[int]) -> "Declaration":
+        """Every algorithm on every task."""
+        names = {registry.row_name("task", task): task for task in tasks}
+        if len(names) < len(set(tasks)):
+            raise InputError("two tasks would share one name: rename a file or a class")
+        document = tomlkit.document()
+        document["defaults"] = {"K": list(K), "algorithms": {name: {} for name in algorithms}}
+        document["sweeps"] = {name: {"task": task} for name, task in names.items()}
+        return cls("sweep", document)
+
+    @property
+    def presets(self) -> dict[str, Any]:
+        return {"default": {}} | _pop_table(self.document.unwrap(), "presets")
+
+    def resolve(self, preset: str = "default") -> Experiment:
+        """Lay the preset over the file, and then each sweep over the table `defaults`."""
+        document, presets = self.document.unwrap(), self.presets
+        document.pop("presets", None)
+        if preset not in presets:
+            raise registry.unknown("preset", preset, presets)
+        document = _merge(document, _pop_table(presets, preset))
+        defaults, sweeps = _pop_table(document, "defaults"), _pop_table(document, "sweeps")
+        sweeps = {name: _merge(defaults, _pop_table(sweeps, name)) for name in list(sweeps)}
+        return validate(document | {"name": self.name, "preset": preset, "sweeps": sweeps})
 
 
 def validate(document: dict[str, Any]) -> Experiment:

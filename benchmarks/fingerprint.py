@@ -6,7 +6,7 @@ import importlib.metadata
 import importlib.util
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -23,9 +23,24 @@ def fingerprint(*modules: str) -> Fingerprint:
 
     Comments, docstrings and layout do not count, and neither does where the files lie.
     """
+    sources, libraries = _closure(modules)
+    digests = sorted(_scan(name, path)[0] for name, path in sources.items())
+    code_hash = hashlib.sha256("".join(digests).encode()).hexdigest()[:16]
+    return Fingerprint(code_hash, dict(sorted(libraries.items())))
+
+
+def loose_files(module: str) -> dict[str, Path]:
+    """The user's own modules behind `module`, which no installed package provides."""
+    tops = {name: name.partition(".")[0] for name in _closure([module])[0]}
+    loose = [name for name, top in tops.items() if top != "viper_bench" and not _is_installed(top)]
+    return {name: path for name in loose if (path := _source_file(name))}
+
+
+def _closure(modules: Sequence[str]) -> tuple[dict[str, Path], dict[str, str]]:
+    """The source files that count by content, by module, and the libraries' versions."""
     own = {"viper_bench", *(name.partition(".")[0] for name in modules)}
     pending, seen = list(modules), set(modules)
-    digests: list[str] = []
+    sources: dict[str, Path] = {}
     libraries: dict[str, str] = {}
     while pending:
         name = pending.pop()
@@ -35,15 +50,13 @@ def fingerprint(*modules: str) -> Fingerprint:
         if top not in own and _is_installed(top):
             libraries |= _versions(top)
         elif path := _source_file(name):
-            digest, imported = _scan(name, path)
-            digests.append(digest)
+            sources[name], (_, imported) = path, _scan(name, path)
             pending += imported - seen
             seen |= imported
         if (package := name.rpartition(".")[0]) and package not in seen:  # its __init__ runs too
             pending.append(package)
             seen.add(package)
-    code_hash = hashlib.sha256("".join(sorted(digests)).encode()).hexdigest()[:16]
-    return Fingerprint(code_hash, dict(sorted(libraries.items())))
+    return sources, libraries
 
 
 @cache

@@ -1,5 +1,6 @@
 """Group runs into jobs, and carry a job out in a worker."""
 
+import heapq
 import importlib
 import traceback
 from collections import defaultdict
@@ -7,10 +8,13 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..algorithms.base import training_key
+from ..envs.errors import InputError
 from .fitting import Bench
 from .plan import cost
 from .run import Row, Run, code_of
 from .store import Store
+
+CHANGED = "the code or its libraries changed while the sweep ran, or differ on this worker"
 
 
 class Failure(NamedTuple):
@@ -46,9 +50,11 @@ class Job(NamedTuple):
         for index, run in enumerate(self.runs):
             try:
                 if code_of(run.task, run.algorithm, run.measure) != run.code:
-                    raise RuntimeError("the code changed while the sweep ran: start it again")
+                    raise RuntimeError(CHANGED)
                 measure = importlib.import_module(f".{run.measure}", __package__).measure
                 task, algorithm = run.task.build(), run.algorithm.build()
+                if bench is None and task.source_hash() != run.data_hash:
+                    raise RuntimeError("the data changed while the sweep ran: start it again")
                 if run.measure == "control":
                     files = store.checkpoint(run.key), store.policy(run.key)
                     measured = measure(task, algorithm, run.K, run.seed, *files)
@@ -73,3 +79,16 @@ def group(runs: Iterable[Run]) -> list[Job]:
         alone = run.key if run.measure == "control" else None
         groups[run.task, run.seed, kin, alone].append(run)
     return sorted(map(Job, groups.values()), key=lambda job: -sum(job.seconds().values()))
+
+
+def shard(runs: Iterable[Run], index: int, count: int) -> list[Run]:
+    """Part `index`, from 1, of `count` with like forecasts. What is stored plays no part."""
+    if not 1 <= index <= count:
+        raise InputError(f"there is no shard {index} of {count}: they count from 1")
+    jobs = group(runs)
+    loads, own = [(0.0, part) for part in range(1, 1 + min(count, len(jobs)))], list[Run]()
+    for job in jobs:
+        load, part = loads[0]
+        heapq.heapreplace(loads, (load + sum(job.seconds().values()) + 1e-3, part))
+        own += job.runs * (part == index)
+    return own

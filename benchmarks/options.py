@@ -1,6 +1,7 @@
 """The command line's grammar for sweeps: lists of values, and settings."""
 
 import functools
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -55,6 +56,15 @@ def _settings_option(*names: str, help: str) -> Callable[[Command], Command]:
     return click.option(*names, multiple=True, callback=_settings, metavar="NAME=VALUE", help=help)
 
 
+def _shard(ctx: click.Context, param: click.Parameter, text: str | None) -> tuple[int, int] | None:
+    if text is None:
+        return None
+    found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", text.strip())
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise click.BadParameter(f"{text!r} is not I/N, with I from 1 to N")
+    return int(found[1]), int(found[2])
+
+
 COUNT = click.IntRange(1, 2**62)
 OUT = click.option(
     "--out",
@@ -63,9 +73,16 @@ OUT = click.option(
     show_default=True,
     help="Folder for the stored runs, the table and the figure.",
 )
-DEVICE = click.option("--device", default="cpu", show_default=True, help="cpu, cuda or cuda:N.")
+DEVICE = click.option(
+    "--device", default="cpu", show_default=True, help="cpu, cuda (every GPU) or cuda:N."
+)
+TASKS = list_option("--task", "tasks", help="Task names, table:FILE, or FILE.py:Class.")
+LABEL = click.option("--label", help="A table's label column: its name, or its position from 0.")
+SETTINGS = _settings_option(
+    "--set", "settings", help="A setting of the algorithms. Commas sweep it."
+)
 SWEEP = [
-    click.option("--preset", default="default", show_default=True, help="quick, default or paper."),
+    click.option("--preset", help="quick, default, tuned or paper: see `viper-bench list FIGURE`."),
     list_option(
         "--algorithm",
         "algorithms",
@@ -74,13 +91,15 @@ SWEEP = [
     list_option("-K", "K", item=COUNT, help="Numbers of logged episodes, as in 500,1000."),
     list_option("-m", "m", item=COUNT, help="Network widths."),
     list_option("-M", "M", item=COUNT, help="Ensemble sizes."),
-    _settings_option("--set", "settings", help="A setting of the algorithms. Commas sweep it."),
+    SETTINGS,
     _settings_option("--task-set", "task_settings", help="A setting of the task."),
     click.option("--seeds", type=COUNT, metavar="N", help="Run seeds 0 to N-1."),
     click.option(
         "--first-seed", type=click.IntRange(0, 2**31), metavar="N", help="Use 1000 to develop."
     ),
     click.option("--jobs", type=COUNT, metavar="N", help="Worker processes.  [default: all cores]"),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+    click.option("--shard", metavar="I/N", callback=_shard, help="Run only part I of N."),
     DEVICE,
     OUT,
     click.option("--dry-run", is_flag=True, help="List what would run, and stop."),

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..envs.errors import InputError
 from . import registry
 from .choice import setting_names
 from .experiment import Experiment, Settings, Sweep, validate
@@ -19,6 +20,16 @@ class Overrides:
     seeds: int | None = None
     first_seed: int | None = None
 
+    @classmethod
+    def of(
+        cls, settings: Settings, m: int | Sequence[int], M: int | Sequence[int], **others: Any
+    ) -> "Overrides":
+        """m and M are settings with a shorter spelling."""
+        sizes = {name: given for name, given in (("m", m), ("M", M)) if values(given)}
+        if twice := sizes.keys() & settings.keys():
+            raise InputError(f"{twice.pop()} is given both on its own and as a setting")
+        return cls(settings=settings | sizes, **others)
+
     def note(self) -> str:
         """What a reader of the figure must be told."""
         changed = {"first seed": self.first_seed} if self.first_seed else {}
@@ -29,7 +40,7 @@ class Overrides:
 
 
 def values(setting: Any) -> list[Any]:
-    return list(setting) if isinstance(setting, list | tuple) else [setting]
+    return list(setting) if isinstance(setting, list | tuple | range) else [setting]
 
 
 def apply(experiment: Experiment, changes: Overrides) -> Experiment:

@@ -23,7 +23,7 @@ from ..algorithms.actor_policy import ActorPolicy
 from ..algorithms.iql import reward_scale
 from ..algorithms.replay import Log
 from ..envs.errors import InputError
-from . import devices, registry, store
+from . import devices, store
 from .choice import Choice
 from .run import Row
 from .workers import cores, workers
@@ -63,9 +63,7 @@ class Peer:
 
 
 def run(python: Path, task_name: str, seeds: int, out: Path) -> Path:
-    if registry.dataset("task", task_name) is None:
-        raise InputError(f"{task_name} is not a control task")
-    task = Choice.resolve("task", task_name, {})
+    task = Choice.control_task(task_name)
     task.build().fetch()
     out.mkdir(parents=True, exist_ok=True)
     with workers(1) as alone:

@@ -31,10 +31,9 @@ class Plan(NamedTuple):
 
 
 def make_plan(
-    experiment: Experiment, device: str, say: Callable[[str], None], dry: bool = False
+    experiment: Experiment, device: str, memory: float, say: Callable[[str], None], dry: bool
 ) -> Plan:
     """A `dry` plan fetches no large data set, and so cannot be run."""
-    devices.check(device)
     _check_size(experiment)
     _check_names(experiment)
     # Settings first, so that a slip is reported before any download.
@@ -44,7 +43,7 @@ def make_plan(
             _measure(experiment, _tasks(sweep)[0], algorithm)
     data = _Data(say, dry)
     sweeps = {name: data.available(sweep) for name, sweep in experiment.sweeps.items()}
-    plan, memory = Plan({}, data.report()), devices.memory(device)
+    plan = Plan({}, data.report())
     label = devices.model(device) if experiment.measure == "timing" else device.partition(":")[0]
     for name, sweep in sweeps.items():
         plan.panels[name] = []
@@ -53,7 +52,8 @@ def make_plan(
             where = label if on_device or device == "cpu" else "cpu"
             measure, data_hash = _measure(experiment, task, algorithm), data.hash(task)
             code = code_of(task, algorithm, measure)
-            usual = task.build().max_episodes if measure == "control" else 1000
+            most = task.build().max_episodes
+            usual = most if measure == "control" else min(1000, most or 1000)
             for K in sorted(set(sweep.K or [usual])):
                 _check_fits(task, algorithm, K, memory, counted=data_hash != UNFETCHED)
                 plan.panels[name] += [
@@ -69,7 +69,7 @@ def cost(task: Choice, algorithm: Choice, K: int) -> Cost:
     return own._replace(bytes=own.bytes + PROCESS_BYTES + task.build().log_bytes(K))
 
 
-def _check_fits(task: Choice, algorithm: Choice, K: int, memory: int, counted: bool) -> None:
+def _check_fits(task: Choice, algorithm: Choice, K: int, memory: float, counted: bool) -> None:
     most = task.build().max_episodes if counted else None
     if most is not None and most < K:
         raise InputError(f"{task.name} holds {most:,} episodes: K must be 1 to {most}, not {K}")
@@ -87,41 +87,41 @@ class _Data:
     def __init__(self, say: Callable[[str], None], dry: bool) -> None:
         self.say, self.dry = say, dry
         self.hashes: dict[Choice, str] = {}
-        self.replaced: list[tuple[Sweep, DataUnavailableError]] = []
+        self.replaced: dict[tuple[str, str], DataUnavailableError] = {}  # by task and stand-in
 
     def hash(self, choice: Choice) -> str:
         if choice not in self.hashes:
             task = choice.build()
-            if isinstance(task, Task):
-                self.hashes[choice] = task.source_hash()
-            elif self.dry and not task.is_ready() and task.expected():
+            if self.dry and not isinstance(task, Task) and not task.is_ready() and task.expected():
                 self.say(f"{choice.name} is not on disk yet: a real run fetches it first.")
                 self.hashes[choice] = UNFETCHED
             else:
                 self.hashes[choice] = task.source_hash()
-                if task.header.reference is None:
-                    self.say(f"{choice.name} has no reference scores: only returns are reported.")
+                if summary := task.summary():
+                    self.say(f"{choice.name}: {summary}.")
         return self.hashes[choice]
 
     def available(self, sweep: Sweep) -> Sweep:
         try:
+            if known := self.replaced.get((sweep.task, sweep.stand_in or "")):
+                raise known
             self.hash(_tasks(sweep)[0])
         except DataUnavailableError as error:
             if sweep.stand_in is None:
                 raise
-            self.replaced.append((sweep, error))
-            most = Choice.resolve("task", sweep.stand_in, {}).build().max_episodes or math.inf
-            sizes = [min(K, most) for K in sweep.K]
-            return sweep.model_copy(update={"task": sweep.stand_in, "K": sizes})
+            self.replaced[sweep.task, sweep.stand_in] = error
+            sweep = sweep.model_copy(update={"task": sweep.stand_in})
+            most = _tasks(sweep)[0].build().max_episodes or math.inf
+            return sweep.model_copy(update={"K": [min(K, most) for K in sweep.K]})
         return sweep
 
     def report(self) -> list[str]:
         """Say in one line what stands in, and return the notes for the figure."""
         if self.replaced:
-            names = ", ".join(str(sweep.stand_in) for sweep, _ in self.replaced)
+            names = ", ".join(stand_in for _, stand_in in self.replaced)
             others = f", and likewise for {len(self.replaced) - 1} more" * (len(self.replaced) > 1)
-            self.say(f"{self.replaced[0][1]}{others}. Using {names} instead.")
-        return [f"{sweep.stand_in} stands in for {sweep.task}." for sweep, _ in self.replaced]
+            self.say(f"{next(iter(self.replaced.values()))}{others}. Using {names} instead.")
+        return [f"{stand_in} stands in for {task}." for task, stand_in in self.replaced]
 
 
 def _measure(experiment: Experiment, task: Choice, algorithm: Choice) -> str:
@@ -131,7 +131,7 @@ def _measure(experiment: Experiment, task: Choice, algorithm: Choice) -> str:
         raise InputError(
             f"{algorithm.name} is for {kinds[not finite]}, and {task.name} has {kinds[finite]}"
         )
-    if experiment.plot != "sweep" and finite == (experiment.plot == "table2"):
+    if experiment.plot not in ("sweep", "tune") and finite == (experiment.plot == "table2"):
         raise InputError(f"{experiment.plot} cannot show {task.name}")
     return experiment.measure if finite else "control"
 

@@ -15,7 +15,7 @@ BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed} spent, {remaining} left]"
 Failures = dict[str, Failure]  # by key
 
 
-def worker_count(jobs: Sequence[Job], wanted: int | None, memory: int) -> int:
+def worker_count(jobs: Sequence[Job], wanted: int | None, memory: float) -> int:
     """As many as wanted, but no more than memory holds if the largest jobs coincide."""
     largest = sorted((job.bytes for job in jobs), reverse=True)[: wanted or cores()]
     while len(largest) > 1 and sum(largest) > memory:
@@ -23,13 +23,13 @@ def worker_count(jobs: Sequence[Job], wanted: int | None, memory: int) -> int:
     return len(largest)
 
 
-def run_jobs(jobs: Sequence[Job], store: Store, count: int) -> Failures:
+def run_jobs(jobs: Sequence[Job], store: Store, count: int, device: str) -> Failures:
     failures = Failures()
-    with workers(count) as pool:
+    with workers(count, device) as pool:
         waiting: dict[Future[Failures], dict[str, float]] = {
-            pool.submit(_work, job, store): job.seconds() for job in jobs
+            pool.submit(work, job, store): job.seconds() for job in jobs
         }
-        with _Progress(list(waiting.values())) as progress:
+        with Progress(list(waiting.values())) as progress:
             while waiting:
                 done, _ = wait(waiting, timeout=0.5)
                 for future in done:
@@ -41,7 +41,7 @@ def run_jobs(jobs: Sequence[Job], store: Store, count: int) -> Failures:
     return failures
 
 
-class _Progress(tqdm):  # pyright: ignore[reportMissingTypeArgument]
+class Progress(tqdm):  # pyright: ignore[reportMissingTypeArgument]
     """Measured in forecast seconds, since runs differ a thousandfold in length."""
 
     def __init__(self, forecasts: Sequence[dict[str, float]]) -> None:
@@ -61,7 +61,7 @@ class _Progress(tqdm):  # pyright: ignore[reportMissingTypeArgument]
         self.update(sum(seconds))
 
 
-def _work(job: Job, store: Store) -> Failures:
+def work(job: Job, store: Store) -> Failures:
     failures = Failures()
     for run, outcome in job.execute(store):
         if isinstance(outcome, Failure):

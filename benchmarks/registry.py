@@ -18,7 +18,7 @@ from ..envs.errors import InputError
 from ..envs.extras import require_control
 
 Kind = Literal["task", "algorithm"]
-MINARI = "minari:"
+MINARI, TABLE = "minari:", "table:"
 
 BUILT_IN: dict[Kind, dict[str, str]] = {
     "task": {
@@ -30,6 +30,7 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
         "mnist-5k": "envs.images:Mnist5k",
         "linear-mdp": "envs.linear_mdp:LinearMDP",
         "cos-mdp": "envs.cos_mdp:CosMDP",
+        f"{TABLE}FILE": "envs.table:Table",
         **{f"d4rl/{name}-v2": "envs.d4rl:D4RL" for name in NAMES},
         **{f"recipe/{name}": "benchmarks.recipe:RecipeTask" for name in NAMES},
         f"{MINARI}ID": "envs.control_task:MinariTask",
@@ -55,6 +56,13 @@ BUILT_IN: dict[Kind, dict[str, str]] = {
         "viper": "algorithms.viper:VIPeR",
     },
 }
+FIGURES = {
+    "figure2": "Figure 2: episodic MDPs, sub-optimality against K.",
+    "figure3": "Figure 3: contextual bandits, sub-optimality against K.",
+    "figure4": "Figure 4: time to select actions, against K and m.",
+    "figure5": "Figure 5: sub-optimality against ensemble size.",
+    "table2": "Table 2: continuous control on D4RL.",
+}
 BASES: dict[Kind, list[str]] = {
     "task": ["envs.task:Task"],
     "algorithm": ["algorithms.base:Algorithm", "algorithms.base:ControlAlgorithm"],
@@ -62,27 +70,34 @@ BASES: dict[Kind, list[str]] = {
 
 
 def is_built_in(kind: Kind, source: str) -> bool:
-    return source in BUILT_IN[kind] or (kind == "task" and source.startswith(MINARI))
+    return source in BUILT_IN[kind] or (kind == "task" and source.startswith((MINARI, TABLE)))
 
 
 def dataset(kind: Kind, source: str) -> str | None:
-    """The part of a control task's name that says which data set it is."""
-    found = re.fullmatch(f"(?:d4rl/|recipe/|{MINARI})(.*)", source)
+    """The part of a task's name that says which data set or file it is."""
+    found = re.fullmatch(f"(?:d4rl/|recipe/|{MINARI}|{TABLE})(.*)", source)
     return found[1] if found and kind == "task" and is_built_in(kind, source) else None
 
 
+def is_control_task(source: str) -> bool:
+    return dataset("task", source) is not None and not source.startswith(TABLE)
+
+
 def row_name(kind: Kind, source: str) -> str:
-    """An outside class goes by its own name: rows hold no paths."""
+    """An outside class or a file goes by its own name: rows hold no paths."""
+    if kind == "task" and source.startswith(TABLE):
+        return TABLE + Path(source.removeprefix(TABLE)).name
     return source if is_built_in(kind, source) else source.rpartition(":")[2]
 
 
 @cache
 def load(kind: Kind, source: str) -> type[Any]:
     """The class behind a built-in name, `file.py:Class` or `package.module:Class`."""
-    if dataset(kind, source) is not None:
+    if kind == "task" and is_control_task(source):
         require_control()
     if is_built_in(kind, source):
-        name = source if source in BUILT_IN[kind] else f"{MINARI}ID"
+        pattern = f"{TABLE}FILE" if source.startswith(TABLE) else f"{MINARI}ID"
+        name = source if source in BUILT_IN[kind] else pattern
         return _find(f"viper_bench.{BUILT_IN[kind][name]}")
     if ":" not in source:
         raise unknown(kind, source, [*BUILT_IN[kind], "FILE.py:Class"])
@@ -91,6 +106,13 @@ def load(kind: Kind, source: str) -> type[Any]:
         names = " or ".join(base.__name__ for base in bases)
         raise InputError(f"{source} must be a dataclass and a subclass of {names}")
     return found
+
+
+def kind_of(source: str) -> Kind:
+    if is_built_in("task", source):
+        return "task"
+    is_task = ":" in source and issubclass(_find(source), _find(f"viper_bench.{BASES['task'][0]}"))
+    return "task" if is_task else "algorithm"
 
 
 def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:

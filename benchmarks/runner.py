@@ -1,6 +1,7 @@
 """The one runner: plan an experiment, compute what the store lacks, and write its table."""
 
 import json
+import math
 import tempfile
 from collections import Counter
 from collections.abc import Callable
@@ -8,46 +9,67 @@ from dataclasses import dataclass
 from datetime import timedelta
 from pathlib import Path
 
+from ..envs.errors import InputError
+from ..envs.extras import require
 from . import devices, pool
 from .experiment import Experiment
-from .jobs import Failure, group
+from .jobs import Failure, group, shard
 from .plan import make_plan
 from .run import Row, Run
 from .store import Store, write
 from .workers import workers
 
 
+@dataclass(frozen=True, kw_only=True)
+class Place:
+    """Where an experiment runs, and where it is stored."""
+
+    out: Path = Path("results/local")
+    jobs: int | None = None  # local workers
+    device: str = "cpu"
+    scheduler: str | None = None  # Dask's address
+    shard: tuple[int, int] | None = None  # I of N, counted from 1
+
+
 @dataclass(frozen=True)
 class Outcome:
-    table: Path
+    table: Path | None  # None after a shard
     failures: list[tuple[Run, Failure]]
+
+    def report(self) -> str:
+        """The first failure in full, and a line for each of the first ten."""
+        lines = [
+            f"Failed: {run.algorithm.label} on {run.task.label}, K={run.K}, seed {run.seed}: "
+            f"{error}: {message}"
+            for run, (error, message, _) in self.failures[:10]
+        ]
+        return "\n".join([self.failures[0][1].trace, *lines])
 
 
 class Runner:
     def __init__(
-        self,
-        experiment: Experiment,
-        out: Path,
-        jobs: int | None = None,
-        device: str = "cpu",
-        say: Callable[[str], None] = print,
-        dry: bool = False,
+        self, experiment: Experiment, place: Place, say: Callable[[str], None], dry: bool = False
     ) -> None:
-        self.experiment, self.out, self.say, self.store = experiment, out, say, Store(out)
-        self.plan = make_plan(experiment, device, say, dry)
-        self.dry = dry
-        self.rows = {run.key: self.store.get(run.key) for run in self.plan.runs}
-        self.missing = [run for run in self.plan.runs if self.rows[run.key] is None]
+        self.experiment, self.place, self.store, self.dry = experiment, place, Store(place.out), dry
+        timed = experiment.measure == "timing"
+        if place.scheduler and timed:
+            raise InputError("times are taken on one machine, alone: leave out --scheduler")
+        if not place.scheduler:
+            devices.check(place.device)
+        memory = math.inf if place.scheduler else devices.memory(place.device)
+        self.plan = make_plan(experiment, place.device, memory, say, dry)
+        runs = shard(self.plan.runs, *place.shard) if place.shard else self.plan.runs
+        self.rows = {run.key: self.store.get(run.key) for run in runs}
+        self.missing = [run for run in runs if self.rows[run.key] is None]
         self.jobs = group(self.missing)
-        wanted = 1 if experiment.measure == "timing" else jobs  # one thing at a time
-        self.workers = pool.worker_count(self.jobs, wanted, devices.memory(device))
+        self.workers = pool.worker_count(self.jobs, 1 if timed else place.jobs, memory)
 
     def status(self) -> str:
         total, missing = len(self.rows), len(self.missing)
         text = (
             f"{self.experiment.name}: {total} runs, {total - missing} stored, {missing} to compute"
         )
-        if missing:
+        if missing and not self.place.scheduler:
             seconds = self._forecast()
             forecast = timedelta(seconds=round(2 + max(sum(seconds) / self.workers, *seconds)))
             text += f" (roughly {forecast} with {self.workers} worker{'s' * (self.workers > 1)})"
@@ -67,16 +89,25 @@ class Runner:
 
     def run(self) -> Outcome:
         self.store.folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=self.store.folder if self.jobs else self.out):
+        with tempfile.TemporaryFile(dir=self.store.folder if self.jobs else self.place.out):
             pass  # a folder that cannot be written must fail now, not after the first long run
-        failures = pool.run_jobs(self.jobs, self.store, self.workers) if self.jobs else {}
+        failures = self._compute() if self.jobs else {}
         for run in self.missing:
             failure = failures.get(run.key)
             failed = [run.row("failed", error=failure.error)] if failure else None
             self.rows[run.key] = failed or self.store.get(run.key)
-        table = self.out / f"{self.experiment.name}.parquet"
-        write(table, self._tidy())
+        table = None if self.place.shard else self.place.out / f"{self.experiment.name}.parquet"
+        if table:
+            write(table, self._tidy())
         return Outcome(table, [(r, failures[r.key]) for r in self.missing if r.key in failures])
+
+    def _compute(self) -> pool.Failures:
+        if self.place.scheduler:
+            require("dask", "a scheduler needs")
+            from . import cluster
+
+            return cluster.run_jobs(self.jobs, self.store, self.place.scheduler, self.place.device)
+        return pool.run_jobs(self.jobs, self.store, self.workers, self.place.device)
 
     def _forecast(self) -> list[float]:
         """Seconds for each job. A dry run measures the long ones on this machine."""

@@ -5,12 +5,14 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from concurrent.futures import Executor
 from contextlib import contextmanager
 
 import loky
 import psutil
+
+from . import devices
 
 ENVIRONMENT = {
     **{f"{name}_NUM_THREADS": "1" for name in ("OMP", "MKL", "OPENBLAS", "NUMEXPR")},
@@ -26,17 +28,27 @@ def cores() -> int:
 
 
 @contextmanager
-def workers(count: int) -> Generator[Executor]:
+def workers(
+    count: int, device: str = "cpu", setup: Callable[[], None] | None = None
+) -> Generator[Executor]:
     """They end with the block, finished or not, and also if this process is killed."""
     # loky restarts a worker whose memory has grown, and says so; nothing is lost.
     warnings.filterwarnings("ignore", "A worker (stopped|was restarted) while", UserWarning)
     pool = loky.ProcessPoolExecutor(
-        count, initializer=_follow, initargs=(os.getpid(),), env=ENVIRONMENT
+        count, initializer=_start, initargs=(os.getpid(), device, setup), env=ENVIRONMENT
     )
     try:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+
+
+def _start(driver: int, device: str, setup: Callable[[], None] | None) -> None:
+    _follow(driver)
+    if device == "cuda":
+        devices.take_gpu()
+    if setup:
+        setup()
 
 
 def _follow(driver: int) -> None:

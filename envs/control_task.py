@@ -5,6 +5,7 @@ import hashlib
 import json
 from abc import ABC, abstractmethod
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 from pydantic import PositiveInt
@@ -68,6 +69,17 @@ class ControlTask(ABC):
 
     def log_bytes(self, K: int) -> int:
         return 8 * self.spec.transitions * (2 * self.spec.state_size + self.spec.action_size)
+
+    def files(self) -> dict[str, Path]:
+        """By their place in the Minari store."""
+        folder = minari_store.folder(self.minari_id)
+        return {
+            f"{self.minari_id}/data/{path.relative_to(folder).as_posix()}": path
+            for path in minari_store.files(self.minari_id)
+        }
+
+    def summary(self) -> str:
+        return "" if self.header.reference else "no reference scores: only returns are reported"
 
     def source_hash(self) -> str:
         self.fetch()

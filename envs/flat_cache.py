@@ -15,10 +15,9 @@ from .transitions import Transitions
 
 
 def load(dataset_id: str) -> Transitions:
-    stored = sorted(path for path in minari_store.folder(dataset_id).rglob("*") if path.is_file())
     readers = [Path(inspect.getfile(part)) for part in (minari_store, Simulator, Transitions)]
     digest = hashlib.sha256()
-    for path in stored + readers:
+    for path in minari_store.files(dataset_id) + readers:
         with path.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     cached = data_folder() / "flat" / f"{digest.hexdigest()[:32]}.npz"

@@ -1,61 +1,45 @@
-"""Image classification as a contextual bandit: reward 1 for the true label, else 0."""
+"""MNIST and its kin as bandits."""
 
 import hashlib
-from abc import abstractmethod
 from functools import cache
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
-from pydantic.dataclasses import dataclass
 
 from . import mnist_files
-from .data import Dataset, Floats, Ints, Policy, Spec
+from .classification import Classification
+from .data import Floats, Ints, Spec
 from .folders import data_folder
-from .task import TEST_CONTEXTS, Task, stream, unit_length
-
-LABELS = 10
+from .task import unit_length
 
 
-@dataclass(frozen=True)
-class ImageBandit(Task):
-    """The last 1,000 images are the test contexts. The log is a seeded sample of the others."""
+class ImageBandit(Classification):
+    name: ClassVar[str]  # in torchvision
 
-    size: ClassVar[int] = 60_000
-
-    @abstractmethod
-    def read(self) -> tuple[Ints, Ints]:
-        """Pixels [size, 784] and labels [size]."""
+    @property
+    def size(self) -> int:
+        return 60_000
 
     @property
     def spec(self) -> Spec:
-        return Spec(LABELS, 28 * 28)
+        return Spec(10, 28 * 28)
 
-    @property
-    def max_episodes(self) -> int:
-        return self.size - TEST_CONTEXTS
+    def read(self) -> tuple[Ints, Ints]:
+        """Pixels [size, 784] and labels [size]."""
+        return mnist_files.load(self.name, data_folder())
+
+    def files(self) -> list[Path]:
+        return mnist_files.paths(self.name, data_folder())
 
     def source_hash(self) -> str:
         pixels, labels = self.read()
         return hashlib.sha256(pixels.tobytes() + labels.tobytes()).hexdigest()
 
-    def log(self, K: int, seed: int) -> Dataset:
-        rows = stream(seed, "order").permutation(self.max_episodes)[:K]
-        labels = self.read()[1][rows]
-        correct = stream(seed, "correct").random(K) < 0.5
-        wrong = (labels + stream(seed, "wrong").integers(1, LABELS, size=K)) % LABELS
-        actions = np.where(correct, labels, wrong)
-        return Dataset(
-            self.spec, self._contexts(rows)[:, None], actions[:, None], 1.0 * correct[:, None]
-        )
+    def labels(self) -> Ints:
+        return self.read()[1]
 
-    def test_states(self, seed: int) -> Floats:
-        return self._contexts(np.arange(self.max_episodes, self.size))
-
-    def suboptimality(self, policy: Policy, seed: int) -> float:
-        labels = self.read()[1][self.max_episodes :]
-        return float(np.mean(policy.act(self.test_states(seed), 0) != labels))
-
-    def _contexts(self, rows: Ints) -> Floats:
+    def contexts(self, rows: Ints) -> Floats:
         mean, std = _pixel_moments(self)
         return unit_length((self.read()[0][rows] - mean) / std)
 
@@ -70,17 +54,20 @@ def _pixel_moments(task: ImageBandit) -> tuple[Floats, Floats]:
 
 
 class Mnist(ImageBandit):
-    def read(self) -> tuple[Ints, Ints]:
-        return mnist_files.load("MNIST", data_folder())
+    name = "MNIST"
 
 
 class FashionMnist(ImageBandit):
-    def read(self) -> tuple[Ints, Ints]:
-        return mnist_files.load("FashionMNIST", data_folder())
+    name = "FashionMNIST"
 
 
 class Mnist5k(ImageBandit):
-    size = 5000
+    @property
+    def size(self) -> int:
+        return 5000
 
     def read(self) -> tuple[Ints, Ints]:
         return mnist_files.load_5k()
+
+    def files(self) -> list[Path]:
+        return []

@@ -43,6 +43,10 @@ def folder(dataset_id: str) -> Path:
     return get_dataset_path(dataset_id) / "data"
 
 
+def files(dataset_id: str) -> list[Path]:
+    return sorted(path for path in folder(dataset_id).rglob("*") if path.is_file())
+
+
 def exists(dataset_id: str) -> bool:
     """An empty folder, as a failed attempt leaves, does not count."""
     return any(folder(dataset_id).glob("*"))

@@ -48,6 +48,11 @@ def load_5k() -> tuple[Ints, Ints]:
     return table[:, :-1], table[:, -1].astype(np.int64)
 
 
+def paths(name: str, folder: Path) -> list[Path]:
+    """The files that `load` reads."""
+    return [path for part in (IMAGES, LABELS) if (path := _find(folder / name / "raw", part))]
+
+
 def _find(raw: Path, part: str) -> Path | None:
     # Some unzippers restore the name inside the archive, which has a dot before "idx".
     names = [stem + end for stem in (part, part.replace("-idx", ".idx")) for end in ("", ".gz")]

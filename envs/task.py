@@ -1,6 +1,7 @@
 """What every task provides."""
 
 from abc import ABC, abstractmethod
+from pathlib import Path
 
 import numpy as np
 from pydantic import ConfigDict
@@ -30,6 +31,14 @@ class Task(ABC):
 
     def source_hash(self) -> str:
         """Fetch and hash any data that does not follow from the task's code and settings."""
+        return ""
+
+    def files(self) -> list[Path]:
+        """Those that another machine needs, below the data folder."""
+        return []
+
+    def summary(self) -> str:
+        """What the user should check about how their data was read."""
         return ""
 
     @abstractmethod

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from scipy import stats
 
 from . import control
 from .curves import dashes
-from .style import finish, grid, look
+from .sheet import Sheet, finish, grid, record
+from .style import look
 
 Scores = Sequence[NDArray[np.floating]]  # for each task, one for each seed
 RESAMPLES = 5000
@@ -62,7 +62,7 @@ def complete(runs: pd.DataFrame) -> dict[str, Scores]:
     return found
 
 
-def figure(frame: pd.DataFrame, kinds: dict[str, pd.DataFrame]) -> Figure:
+def figure(frame: pd.DataFrame, kinds: dict[str, pd.DataFrame]) -> Sheet:
     """A row for each kind of data."""
     drawn, axes = grid(2 * len(kinds), 2)
     for (kind, runs), left, right in zip(kinds.items(), axes[::2], axes[1::2], strict=True):
@@ -75,14 +75,16 @@ def _row(left: Axes, right: Axes, runs: pd.DataFrame) -> None:
     methods = complete(runs)
     algorithms = runs.drop_duplicates("method").set_index("method")["algorithm"]
     variants = algorithms.groupby(algorithms).cumcount()
-    thresholds = np.linspace(min(0, runs["score"].min() - 1), runs["score"].max() + 1, 400)
+    thresholds = np.linspace(min(0, runs["score"].min() - 1), runs["score"].max() + 1, 200)
     for place, (method, scores) in enumerate(methods.items()):
-        (value, low, high), (_, color, marker) = iqm(scores), look(algorithms[method])
-        left.hlines(place, low, high, color=color)
-        left.plot(value, place, color=color, marker=marker, markersize=5)
+        estimate, (_, color, marker) = iqm(scores), look(algorithms[method])
+        record(left, pd.DataFrame([estimate]), method)
+        left.hlines(place, estimate.low, estimate.high, color=color)
+        left.plot(estimate.value, place, color=color, marker=marker, markersize=5)
         style: Any = {"color": color, "marker": marker, "linestyle": dashes(variants[method])}
         shares = profile(scores, thresholds)
-        right.plot(thresholds, shares, markevery=(5 * place, 50), gid=method, **style)
+        right.plot(thresholds, shares, markevery=(3 * place % 25, 25), gid=method, **style)
+        record(right, pd.DataFrame({"score": thresholds, "value": shares}), method, "score")
     left.set_yticks(range(len(methods)), list(methods))
     left.set(xlabel="IQM of the normalised score", ylim=(len(methods) - 0.5, -0.5))
     right.set(xlabel="Normalised score", ylabel="Share of runs above it")

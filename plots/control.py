@@ -3,11 +3,11 @@
 import json
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from .curves import draw_curves
 from .series import band_caption, label, summarise
-from .style import finish, grid, look
+from .sheet import Sheet, finish, grid, record
+from .style import look
 
 SOURCES = {
     "d4rl": "D4RL's original v2 files",
@@ -56,7 +56,7 @@ def caption(frame: pd.DataFrame) -> str:
     return text
 
 
-def learning_curves(frame: pd.DataFrame) -> Figure:
+def learning_curves(frame: pd.DataFrame) -> Sheet:
     rows = label(_continued(frame.dropna(subset="step")), "step")
     panels = [panel for _, panel in rows.groupby("title", sort=False)]
     figure, axes = grid(len(panels), 3)
@@ -66,6 +66,7 @@ def learning_curves(frame: pd.DataFrame) -> Figure:
         draw_curves(ax, summary, "step")
         logged = panel[f"data_{y}"].mean()
         ax.axhline(logged, color="0.4", linestyle=":", linewidth=0.8, gid="Logged episodes")
+        record(ax, pd.DataFrame({"value": [logged]}), "Logged episodes")
         # With few seeds a band can be far wider than any score.
         shown = pd.concat([panel[y], pd.Series([0, logged])])
         room = 0.1 * (shown.max() - shown.min()) or 1

@@ -8,17 +8,17 @@ import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from .series import curve_name, setting_name
+from .sheet import Sheet, record
 from .style import DASHES, look
 
 AXIS_NAMES = {"K": "Logged episodes K", "m": "Network width m", "M": "Ensemble size M"}
 
 
 class Drawing(NamedTuple):
-    figures: dict[str, Figure]  # by the suffix of the file name
+    figures: dict[str, Sheet]  # by the suffix of the file name
     summary: str  # for the terminal
     texts: Mapping[str, str] = {}  # other files, by extension
 
@@ -35,14 +35,16 @@ def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
             name = curve_name(str(algorithm), str(variant))
             line: Any = {"color": color, "linestyle": dashes(index), "gid": name}
             band: Any = {"color": color, "alpha": 0.15, "linewidth": 0}
+            hollow = index % 2  # with the five dashes, ten curves look different
+            line |= {"marker": marker, "mfc": "w" if hollow else color}
+            record(ax, curve.sort_values(x), name, x)
             if curve[x].isna().all():
                 level = curve.iloc[0]
-                ax.axhline(level["value"], **line)
+                ax.axhline(level["value"], **line, markevery=[1], clip_on=False)
                 ax.axhspan(level["low"], level["high"], **band)
                 continue
             curve = curve.astype({x: float}).sort_values(x)
-            hollow = index % 2  # with the five dashes, ten curves look different
-            ax.plot(curve[x], curve["value"], marker=marker, mfc="w" if hollow else color, **line)
+            ax.plot(curve[x], curve["value"], **line)
             ax.fill_between(curve[x], curve["low"], curve["high"], **band)
     ax.set_xlabel(AXIS_NAMES.get(x, setting_name(x)))
 
@@ -51,8 +53,9 @@ def draw_published(ax: Axes, points: pd.DataFrame, x: str, y: str) -> Line2D:
     """Hollow markers on a dotted line. Returns their entry for the legend."""
     style: Any = {"linestyle": ":", "linewidth": 0.8, "mfc": "none", "mew": 0.6, "markersize": 4.5}
     for algorithm, curve in points.groupby("algorithm"):
-        _, color, marker = look(str(algorithm))
+        name, color, marker = look(str(algorithm))
         ax.plot(curve[x], curve[y], color=color, marker=marker, **style)
+        record(ax, curve[[x]].assign(value=curve[y]), f"{name}, published (quoted)", x)
     return Line2D([], [], color="0.3", marker="o", gid="Published (quoted)", **style)
 
 

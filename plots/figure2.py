@@ -5,7 +5,7 @@ import pandas as pd
 
 from .curves import Drawing, draw_curves, log_x, log_y
 from .series import as_text, band_caption, interval, label, log_slope, summarise
-from .style import finish, grid
+from .sheet import WIDTH, Sheet, finish
 
 COLUMNS = 4
 CURVE = ["title", "algorithm", "variant"]
@@ -19,8 +19,7 @@ def draw(frame: pd.DataFrame) -> Drawing:
     means = summarise(rows[~is_linear], "K")
     small, large = ([p for _, p in s.groupby("title", sort=False)] for s in (medians, means))
     upper, lower = -(-len(small) // COLUMNS), -(-len(large) // 2)
-    figure, _ = grid(COLUMNS * (upper + lower), COLUMNS, height=1.65)
-    figure.clear()
+    figure = Sheet(WIDTH, 1.65, upper + lower)
     cells = figure.add_gridspec(upper + lower, COLUMNS, height_ratios=[3] * upper + [4] * lower)
     places = [cells[divmod(i, COLUMNS)] for i in range(len(small))]
     places += [cells[upper + i // 2, i % 2 * 2 : i % 2 * 2 + 2] for i in range(len(large))]

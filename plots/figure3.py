@@ -1,11 +1,10 @@
 """Figure 3: sub-optimality against K on the bandits, alone and under the published values."""
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from .curves import Drawing, draw_curves, draw_published, log_y
 from .series import BESIDE_PUBLISHED, as_text, band_caption, label, published, summarise
-from .style import finish, grid
+from .sheet import Sheet, finish, grid
 
 TITLES = {
     "cos": "cos(3 s·θ)",
@@ -24,7 +23,7 @@ def draw(frame: pd.DataFrame) -> Drawing:
 
 def _figure(
     frame: pd.DataFrame, summary: pd.DataFrame, quoted: pd.DataFrame | None = None
-) -> Figure:
+) -> Sheet:
     panels = [rows for _, rows in summary.groupby(["panel", "title"], sort=False)]
     figure, axes = grid(len(panels), 3)
     legend = []

@@ -4,7 +4,7 @@ import pandas as pd
 
 from .curves import Drawing, draw_curves, draw_published, log_x, log_y
 from .series import as_text, label, log_slope, published
-from .style import finish, grid
+from .sheet import finish, grid
 
 PARTS = {
     "build": "Build the confidence set",

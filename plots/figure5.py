@@ -4,7 +4,7 @@ import pandas as pd
 
 from .curves import Drawing, draw_curves, draw_published, log_x
 from .series import BESIDE_PUBLISHED, as_text, band_caption, label, published, summarise
-from .style import finish, grid
+from .sheet import finish, grid
 
 
 def draw(frame: pd.DataFrame) -> Drawing:

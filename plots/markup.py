@@ -1,4 +1,4 @@
-"""A table of text as Markdown or LaTeX. Whatever a cell holds stays plain text."""
+"""A table as Markdown, LaTeX or CSV. Whatever a cell holds stays plain text."""
 
 import re
 
@@ -51,3 +51,12 @@ def booktabs(table: pd.DataFrame, caption: str) -> str:
 
 def _rows(table: pd.DataFrame) -> list[list[str]]:
     return [list(table.columns), *table.astype(str).to_numpy().tolist()]
+
+
+def csv(table: pd.DataFrame) -> str:
+    """An apostrophe stops a spreadsheet from running a name as a formula."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and re.match(r"\s*[=+\-@]", cell) else cell
+
+    return table.map(inert).to_csv(index=False, lineterminator="\n")

@@ -85,7 +85,7 @@ def summarise(
     )
     groups, n = runs[y], runs[y].count()
     if statistic == "mean":
-        value, half = groups.mean(), groups.sem() * stats.t.ppf(0.975, np.maximum(n - 1, 1))
+        value, half = groups.mean(), half_width(groups.std(), n)
         low, high, band = value - half, value + half, "95% Student t intervals"
         if y == "suboptimality":
             factor = np.exp(half / value.where(value > 0, 1))
@@ -96,6 +96,11 @@ def summarise(
     bounds = {"low": low.where(n > 1), "high": high.where(n > 1)}
     about = {"n": n, "diverged": runs["diverged"].sum(), "band": band}
     return pd.DataFrame({"value": value, **bounds, **about}).reset_index()
+
+
+def half_width(std: Any, n: Any) -> Any:
+    """Of the 95% Student t interval around a mean of n values."""
+    return std / n**0.5 * stats.t.ppf(0.975, np.maximum(n - 1, 1))
 
 
 def band_caption(summary: pd.DataFrame, statistic: Statistic = "mean") -> str:
@@ -116,7 +121,7 @@ def interval(values: "pd.Series[float]") -> str:
     mean, n = values.mean(), values.count()
     if n < 2:
         return f"{mean:.3g}"
-    half = values.std() / n**0.5 * stats.t.ppf(0.975, n - 1)
+    half = half_width(values.std(), n)
     return f"{mean:.3g} [{mean - half:.3g}, {mean + half:.3g}]"
 
 

@@ -1,16 +1,10 @@
 """One look for every figure: a fixed colour and marker for each method."""
 
-import textwrap
 import zlib
-from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
-WIDTH = 6.75  # inches: a full page at ICML
 DASHES: list[Any] = [
     "-",
     (0, (4, 1.5)),
@@ -31,6 +25,7 @@ RC: dict[Any, Any] = {
     "grid.linewidth": 0.5,
     "lines.linewidth": 1.1,
     "lines.markersize": 3.2,
+    "legend.columnspacing": 1,
     "legend.frameon": False,
     "legend.handlelength": 3.5,  # long enough to show a dash pattern
     "pdf.fonttype": 42,  # venues refuse the default, Type 3
@@ -47,12 +42,12 @@ class Look(NamedTuple):
 
 # The palette of Okabe and Ito, which readers with any colour vision can tell apart.
 LOOKS = {
-    "lin-greedy": Look("LinGreedy", "#999999", "x"),
+    "lin-greedy": Look("LinGreedy", "#999999", "1"),
     "linlcb": Look("LinLCB", "#56B4E9", "s"),
     "lin-viper": Look("Lin-VIPeR", "#E69F00", "D"),
     "neural-greedy": Look("NeuralGreedy", "#009E73", "^"),
     "neuralcb": Look("NeuraLCB", "#0072B2", "v"),
-    "neuralcb-diag": Look("NeuraLCB (diag)", "#CC79A7", "P"),
+    "neuralcb-diag": Look("NeuraLCB (diag)", "#CC79A7", "x"),
     "neural-viper": Look("Neural-VIPeR", "#D55E00", "o"),
     "neural-ensemble": Look("Neural ensemble", "#000000", "*"),
     "bc": Look("BC", "#999999", "x"),
@@ -60,14 +55,17 @@ LOOKS = {
     "bear": Look("BEAR", "#56B4E9", "^"),
     "uwac": Look("UWAC", "#009E73", "v"),
     "cql": Look("CQL", "#E69F00", "D"),
-    "mopo": Look("MOPO", "#CC79A7", "P"),
+    "mopo": Look("MOPO", "#CC79A7", ">"),
     "pbrl": Look("PBRL", "#000000", "*"),
     "sac-n": Look("SAC-N", "#661100", "1"),
     "iql": Look("IQL", "#44AA99", "+"),
     "viper": Look("VIPeR", "#D55E00", "o"),
 }
 # From Paul Tol's muted palette, for users' methods.
-OTHER_COLORS, OTHER_MARKERS = ["#332288", "#882255", "#117733", "#999933", "#AA4499"], "Xhp<>d"
+OTHER_COLORS, OTHER_MARKERS = (
+    ["#332288", "#882255", "#117733", "#999933", "#AA4499"],
+    ["<", "d", "2", "3", "4", "|", "p"],
+)
 
 
 def look(algorithm: str) -> Look:
@@ -75,30 +73,3 @@ def look(algorithm: str) -> Look:
     number = zlib.crc32(algorithm.encode())
     color, marker = (options[number % len(options)] for options in (OTHER_COLORS, OTHER_MARKERS))
     return LOOKS.get(algorithm, Look(algorithm, color, marker))
-
-
-def grid(panels: int, columns: int, height: float = 2.1) -> tuple[Figure, list[Axes]]:
-    """`height` is that of one row, in inches."""
-    columns = min(panels, columns)
-    rows = -(-panels // columns)
-    width = WIDTH * 0.6 if columns == 1 else max(WIDTH, 1.5 * columns)
-    figure = Figure((width, 0.8 + rows * height), layout="constrained")
-    return figure, [figure.add_subplot(rows, columns, i + 1) for i in range(panels)]
-
-
-def finish(figure: Figure, frame: pd.DataFrame, caption: str, extra: Sequence[Any] = ()) -> Figure:
-    """Add one legend above, and below it all that a reader needs to judge the numbers."""
-    lines = [*(line for ax in figure.axes for line in ax.lines if line.get_gid()), *extra]
-    handles = {str(line.get_gid()): line for line in lines}
-    letters = int(figure.get_figwidth() * 19)
-    if handles:
-        fit = max(1, letters * 7 // 8 // (max(map(len, handles)) + 10))
-        rows = -(-len(handles) // fit)
-        figure.set_figheight(figure.get_figheight() + 0.14 * (rows - 1))
-        columns = -(-len(handles) // rows)
-        figure.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns)
-    failed = int((frame["status"] == "failed").sum())
-    warning = f"{failed} failed run{'s are' if failed > 1 else ' is'} left out." if failed else ""
-    text = " ".join(filter(None, [caption, warning, *frame["note"].unique()]))
-    figure.supxlabel(textwrap.fill(text, letters), x=0.01, ha="left", fontsize=6.3, color="0.25")
-    return figure

@@ -18,7 +18,8 @@ from .series import (
     summarise,
     varying,
 )
-from .style import finish, grid, look
+from .sheet import finish, grid, record
+from .style import look
 
 Y_NAMES = {"suboptimality": "Sub-optimality", "score": "Normalised score", "return": "Return"}
 
@@ -124,5 +125,6 @@ def _points(ax: Axes, summary: pd.DataFrame) -> None:
         _, color, marker = look(row["algorithm"])
         ax.vlines(place, row["low"], row["high"], color=color)
         ax.plot(place, row["value"], color=color, marker=marker, markersize=5)
+    record(ax, summary, names)
     ax.set_xticks(range(len(names)), names, rotation=30, ha="right")
     ax.set_xlim(-0.5, len(names) - 0.5)

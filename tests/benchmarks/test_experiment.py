@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from viper_bench.benchmarks import experiment
+from viper_bench.benchmarks.experiment import Declaration
 from viper_bench.benchmarks.fingerprint import fingerprint
 from viper_bench.benchmarks.jobs import group
 from viper_bench.benchmarks.overrides import Overrides, apply
@@ -27,8 +27,8 @@ defaults.algorithms.linlcb = false
 
 def runs(tmp_path, text=TEXT, preset="default", **changes):
     (tmp_path / "own.toml").write_bytes(text.encode())
-    declared = apply(experiment.read(tmp_path / "own.toml", preset), Overrides(**changes))
-    return make_plan(declared, "cpu", print).runs
+    declared = apply(Declaration.read(tmp_path / "own.toml").resolve(preset), Overrides(**changes))
+    return make_plan(declared, "cpu", 2**34, print, False).runs
 
 
 def keys(*arguments, **changes):
@@ -84,8 +84,10 @@ def test_an_outside_algorithm_joins_and_a_built_in_one_replaces(tmp_path, plugin
 
 
 def test_a_sweep_over_M_trains_one_ensemble_for_each_seed():
-    declared = apply(experiment.read(experiment.built_in("figure5")), Overrides())
-    assert [len(job.runs) for job in group(make_plan(declared, "cpu", print).runs)] == [18] * 5
+    declared = apply(Declaration.read("figure5").resolve(), Overrides())
+    assert [
+        len(job.runs) for job in group(make_plan(declared, "cpu", 2**34, print, False).runs)
+    ] == [18] * 5
 
 
 def test_a_fingerprint_follows_imports_and_no_further(tmp_path, monkeypatch):

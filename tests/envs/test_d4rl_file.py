@@ -1,7 +1,8 @@
 import h5py
 import numpy as np
 import pytest
-from viper_bench.envs.d4rl_file import read_episodes, split
+from viper_bench.envs.d4rl_file import read_episodes
+from viper_bench.envs.episodes import split
 from viper_bench.envs.errors import InputError
 from viper_bench.envs.transitions import Episode, Transitions
 

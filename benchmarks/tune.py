@@ -1,0 +1,104 @@
+"""Search each method's settings with one budget, on seeds and contexts that are never reported."""
+
+import copy
+import math
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import tomlkit
+
+from ..envs.errors import InputError
+from ..envs.files import replacing
+from ..envs.task import stream
+from ..plots.tune import ranked, trial_name
+from . import registry
+from .choice import defaults, setting_names
+from .experiment import Declaration, Experiment, Settings
+from .overrides import Overrides, apply, values
+
+FIRST_SEED = 1000
+MAX_TRIALS = 10_000
+
+
+def search(spaces: Experiment, reported: Experiment, trials: int) -> Experiment:
+    """A sweep for each trial. Each list of settings in `spaces` is searched, and not swept."""
+    if trials > MAX_TRIALS:
+        raise InputError(f"the limit is {MAX_TRIALS:,} trials")
+    last = max(sweep.first_seed + sweep.seeds for sweep in reported.sweeps.values())
+    sweeps = {}
+    for name, sweep in spaces.sweeps.items():
+        first = max(FIRST_SEED, last, sweep.first_seed)
+        held_out = {"validation": True} if "validation" in setting_names("task", sweep.task) else {}
+        drawn = {source: candidates(space, trials) for source, space in sweep.algorithms.items()}
+        for trial in range(max(map(len, drawn.values()))):
+            algorithms = {source: some[trial] for source, some in drawn.items() if some[trial:]}
+            changes = {"first_seed": first, "task_settings": sweep.task_settings | held_out}
+            sweeps[trial_name(name, trial)] = sweep.model_copy(
+                update=changes | {"algorithms": algorithms}
+            )
+    if len(sweeps) == len(spaces.sweeps) and trials > 1:
+        raise InputError("there is nothing to search: give a setting several values")
+    changes = {"name": f"{spaces.name}-search", "plot": "tune", "sweeps": sweeps}
+    return spaces.model_copy(update=changes)
+
+
+def candidates(space: Settings, trials: int) -> list[Settings]:
+    """Distinct combinations: `trials` of them, or all where there are fewer.
+
+    Methods that share a setting and its values try them in the same order, which pairs the search.
+    """
+    lists = {name: list(dict.fromkeys(values(given))) for name, given in space.items()}
+    if empty := [name for name, options in lists.items() if not options]:
+        raise InputError(f"{empty[0]} has no values")
+    wanted, found = min(trials, math.prod(map(len, lists.values()))), dict[tuple[Any, ...], None]()
+    draws = [_in_rounds(name, options) for name, options in lists.items()]
+    while len(found) < wanted:
+        found[tuple(map(next, draws))] = None
+    return [dict(zip(lists, combination, strict=True)) for combination in found]
+
+
+def write_winners(
+    declaration: Declaration, searched: Experiment, frame: pd.DataFrame, out: Path
+) -> Path:
+    """A copy of the experiment, whose preset `tuned` holds each method's best trial."""
+    document: Any = copy.deepcopy(declaration.document)
+    tuned = _table(document, "presets", "tuned")
+    beneath = apply(declaration.resolve(), Overrides()).sweeps
+    best = ranked(frame).drop_duplicates(["sweep", "algorithm"])
+    for row in best.to_dict("records"):
+        sweep = searched.sweeps[row["panel"]]
+        if math.isinf(row["loss"]):
+            raise InputError(f"every trial of {row['algorithm']} on {row['sweep']} failed")
+        for source, settings in sweep.algorithms.items():
+            if registry.row_name("algorithm", source) == row["algorithm"]:
+                winner = tomlkit.inline_table()
+                # The preset lies over the default, whose other settings the trial did not have.
+                known = beneath[row["sweep"]].algorithms if row["sweep"] in beneath else {}
+                usual = defaults("algorithm", source)
+                reset = {key: usual[key] for key in known.get(source, {})}
+                winner.update(
+                    {k: "none" if v is None else v for k, v in (reset | settings).items()}
+                )
+                _table(tuned, "sweeps", row["sweep"], "algorithms")[source] = winner
+        if given := {k: v for k, v in sweep.task_settings.items() if k != "validation"}:
+            _table(tuned, "sweeps", row["sweep"])["task_settings"] = given
+    tuned.setdefault("note", "Preset tuned: each method's best trial, found on other seeds.")
+    path = out / f"{declaration.name}-tuned.toml"
+    with replacing(path) as file:
+        file.write(tomlkit.dumps(document).encode())
+    return path
+
+
+def _in_rounds(name: str, options: list[Any]) -> Iterator[Any]:
+    """Every value once, in a seeded order, and then again: few trials still cover them all."""
+    rng = stream(0, name)
+    while True:
+        yield from (options[index] for index in rng.permutation(len(options)))
+
+
+def _table(parent: Any, *path: str) -> Any:
+    for key in path:
+        parent = parent.setdefault(key, tomlkit.table())
+    return parent

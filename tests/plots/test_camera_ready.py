@@ -1,0 +1,57 @@
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from viper_bench.benchmarks import api
+from viper_bench.plots import markup
+from viper_bench.plots.style import LOOKS
+
+KEPT = Path(__file__).parents[2] / "results"
+
+
+@pytest.fixture
+def figure3():
+    Path("f.parquet").write_bytes((KEPT / "figure3.parquet").read_bytes())
+    return api.read("f.parquet")
+
+
+@pytest.mark.parametrize(
+    ("options", "name", "points"),
+    [
+        ("--venue iclr", "f-iclr", 396),
+        ("--venue icml-column", "f-icml-column", 234),
+        ("--venue icml --panel 2", "f-icml-panel2", 243),
+    ],
+)
+def test_a_venue_gets_its_exact_width_and_no_type_3_font(cli, figure3, options, name, points):
+    cli(f"plot f.parquet {options}")
+    pdf = Path(f"{name}.pdf").read_bytes()
+    assert re.search(rb"/MediaBox \[ 0 0 (\S+)", pdf)[1] == str(points).encode()
+    assert b"/Type3" not in pdf
+
+
+def test_a_single_panel_keeps_its_labels_and_only_its_values(figure3):
+    sheet = api.figure(figure3, panel=2)
+    (ax,), values = sheet.axes, sheet.values()
+    assert (ax.get_ylabel(), ax.get_title()[:3]) == ("Sub-optimality", "exp")
+    assert "Preset" in sheet.get_supxlabel()
+    runs = figure3[(figure3["task"] == "exp") & (figure3["algorithm"] == "linlcb")]
+    plotted = values[values["series"] == "LinLCB"]
+    assert plotted["value"].tolist() == runs.groupby("K")["suboptimality"].mean().tolist()
+    assert plotted["value"].tolist() == list(ax.lines[0].get_ydata())
+
+
+def test_a_name_is_no_formula_in_csv_or_a_label(figure3):
+    name = r"=1+$\bad{$"
+    sheet = api.figure(figure3.replace({"algorithm": {"linlcb": name}}))
+    sheet.savefig(io.BytesIO(), format="pdf")  # as mathematics, it would not parse
+    back = pd.read_csv(io.StringIO(markup.csv(sheet.values())))
+    assert f"'{name}" in set(back["series"])
+
+
+def test_methods_that_meet_on_a_figure_differ_in_their_markers():
+    names = list(LOOKS)
+    for family in (names[: names.index("bc")], names[names.index("bc") :]):
+        assert len({LOOKS[name].marker for name in family}) == len(family)
