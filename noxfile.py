@@ -20,10 +20,11 @@ COMMANDS = {
     "data": "List, fetch, generate, import and check control data.",
     "run": "A sweep of your own.",
     "tune": "Search settings, with one budget for every method.",
+    "report": "Judge the paper's claims by stored results.",
     "check": "Test your own algorithm or task.",
     "bench": "Our speed beside plain PyTorch and the arithmetic limit.",
 }
-WITHOUT_CONTROL = {"figure2", "figure3", "figure4", "figure5", "bench"}
+WITHOUT_CONTROL = {"figure2", "figure3", "figure4", "figure5", "bench", "report"}
 
 nox.options.default_venv_backend = "none"
 
@@ -57,9 +58,11 @@ for item in COMMANDS.items():
 
 @nox.session(default=False)
 def plots(session: nox.Session) -> None:
-    """Redraw the figures in results/ from their parquet files."""
+    """Redraw the figures, tables and report in results/ from their parquet files."""
     session.chdir(session.invoked_from)
     python(session, "-m", "viper_bench.benchmarks", "plot", *session.posargs or [f"{ROOT}/results"])
+    if not session.posargs:
+        python(session, "-m", "viper_bench.benchmarks", "report", f"{ROOT}/results")
 
 
 @nox.session(default=False, venv_backend="venv", reuse_venv=True)

@@ -2,7 +2,7 @@
 
 Each of M critics fits rewards perturbed by noise of its own, against a target of its own. The
 actor maximises their minimum. The defaults of `penalty` and `cloning` are not the paper's:
-docs/control.md has the evidence.
+docs/control-algorithms.md has the evidence.
 """
 
 from typing import Literal

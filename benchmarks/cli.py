@@ -46,11 +46,20 @@ for _command in (data, run, tune, *map(figure, FIGURES)):
 @list_option("--panel", "panels", item=COUNT, help="Draw these panels, from 1, each on its own.")
 def plot(path: Path, **layout: Any) -> None:
     """Redraw every table in the folder PATH, or one parquet file, with no training."""
-    tables = sorted(path.glob("[!.]*.parquet")) if path.is_dir() else [path]
-    if not tables:
-        raise InputError(f"{path} holds no parquet tables")
-    for table in tables:
+    for table in _tables(path) if path.is_dir() else [path]:
         draw(table, **layout)
+
+
+@main.command()
+@click.argument("folder", type=click.Path(True, False, path_type=Path), default="results/local")
+def report(folder: Path) -> None:
+    """Judge the paper's claims by the tables in FOLDER, and write report.md there."""
+    from ..plots.report import page
+    from .store import read
+
+    text = page({table.name: read(table).to_pandas() for table in _tables(folder)})
+    (folder / "report.md").write_text(text, encoding="utf-8")
+    click.echo(f"{text.partition('## ')[0]}Wrote {folder / 'report.md'}")
 
 
 @main.command()
@@ -111,3 +120,9 @@ def peers(python: Path, task: str, seeds: int, out: Path) -> None:
     from . import peers
 
     draw(peers.run(python, task, seeds, out))
+
+
+def _tables(folder: Path) -> list[Path]:
+    if not (tables := sorted(folder.glob("[!.]*.parquet"))):
+        raise InputError(f"{folder} holds no parquet tables")
+    return tables

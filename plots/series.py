@@ -116,13 +116,15 @@ def curve_name(algorithm: str, variant: str) -> str:
     return f"{look(algorithm).label} ({variant})" if variant else look(algorithm).label
 
 
+def mean_and_bounds(values: "pd.Series[float]") -> tuple[float, float, float]:
+    """With its 95% Student t interval, which is NaN for one value."""
+    mean, half = values.mean(), half_width(values.std(), values.count())
+    return mean, mean - half, mean + half
+
+
 def interval(values: "pd.Series[float]") -> str:
-    """The mean and its 95% Student t interval."""
-    mean, n = values.mean(), values.count()
-    if n < 2:
-        return f"{mean:.3g}"
-    half = half_width(values.std(), n)
-    return f"{mean:.3g} [{mean - half:.3g}, {mean + half:.3g}]"
+    mean, low, high = mean_and_bounds(values)
+    return f"{mean:.3g}" if np.isnan(low) else f"{mean:.3g} [{low:.3g}, {high:.3g}]"
 
 
 def log_slope(rows: pd.DataFrame, x: str, y: str) -> float:

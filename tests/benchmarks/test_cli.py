@@ -81,7 +81,7 @@ def test_without_mnist_figure3_says_so_once_and_uses_the_stand_in(cli, table):
     assert "steps = 2" in rows["note"][0]
     written = [Path(line[6:]) for line in output.splitlines() if line.startswith("Wrote ")]
     before = {path: path.read_bytes() for path in written}
-    assert len(before) == 4
+    assert len(before) == 6
 
     for path in written:
         path.unlink()

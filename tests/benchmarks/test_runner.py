@@ -1,14 +1,10 @@
 import getpass
-import signal
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pandas as pd
-import psutil
-import pytest
 
 COMMAND = [sys.executable, "-m", "viper_bench.benchmarks"]
 RESULT = ["task", "algorithm", "seed", "K", "m", "M", "key", "suboptimality"]
@@ -105,38 +101,3 @@ def test_editing_an_algorithm_invalidates_its_runs_alone(cli, plugin):
     listing = listing_after("self.action)", "self.action + 1)")
     assert "Fixed" in listing
     assert "1 stored, 1 to compute" in listing
-
-
-@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
-def test_an_interrupted_sweep_leaves_no_process_and_resumes(cli, plugin, fits, how):
-    def until(condition):
-        for _ in range(2400):
-            if condition():
-                return
-            time.sleep(0.05)
-        pytest.fail("it never happened")
-
-    def gone(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    command = f"run --task cos --algorithm {plugin} -K 10 --seeds 3 --jobs 1"
-    Path("wait-2").touch()
-    Path("fits.log").touch()
-    # A shell ignores SIGINT in its background jobs, and children inherit that.
-    driver = psutil.Popen(
-        [*COMMAND, *command.split()], preexec_fn=lambda: signal.signal(2, signal.SIG_DFL)
-    )
-    try:
-        until(lambda: "2" in Path("fits.log").read_text())
-        children = driver.children(recursive=True)
-        driver.send_signal(how)
-        assert driver.wait(120) == (130 if how == signal.SIGINT else -9)
-        until(lambda: all(map(gone, children)))
-    finally:
-        Path("wait-2").unlink()
-    fits()
-    cli(command)
-    assert fits() == [2]

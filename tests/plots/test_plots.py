@@ -152,7 +152,7 @@ def test_users_text_stays_text(tmp_path):
     assert r"\\input{x} 5% \| \$y\$" in markup.markdown(table, "")
     frame = pd.DataFrame([row(algorithm=r"_$\oops$", K=K, suboptimality=1) for K in (1, 2)])
     assert draw(frame).figures[""].legends[0].texts[0].get_text() == r"_$\oops$"
-    _, (pdf, _) = render(frame, tmp_path / "t.parquet")
+    _, (pdf, *_) = render(frame, tmp_path / "t.parquet")
     assert b"/Type3" not in pdf.read_bytes()
 
 
