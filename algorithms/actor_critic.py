@@ -38,6 +38,10 @@ class Learner(ABC, Generic[Method]):
 
     def phase(self, step: int) -> int:
         """All that an update may know of the step. Work between updates also goes here."""
+        return 0
+
+    def thousandths(self, step: int) -> int:
+        """Of the budget: the phase of a method with a schedule."""
         return PHASES * step // self.method.steps
 
     def batch(self) -> Batch:

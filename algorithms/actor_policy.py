@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..envs.data import Floats
+from ..envs.errors import InputError
 
 LOG_STD_RANGE = -20.0, 2.0
 
@@ -32,7 +33,10 @@ class ActorPolicy:
         return mean, np.exp(log_std.clip(*LOG_STD_RANGE))
 
     def standardised(self, states: Floats) -> Floats:
-        return (np.asarray(states, np.float32) - self.shift) / self.scale
+        states, size = np.asarray(states, np.float32), len(self.weights[0])
+        if states.shape[1:] != (size,):
+            raise InputError(f"states must be [N, {size}], not {list(states.shape)}")
+        return (states - self.shift) / self.scale
 
 
 def relu_network(weights: list[Floats], biases: list[Floats], x: Floats) -> Floats:

@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 from torch import Tensor
 
-from .actor_critic import PHASES, ActorCritic, Learner, Share
+from .actor_critic import ActorCritic, Learner, Share
 from .best_of import BestOf
 from .critics import Critics
 from .gaussian import Draw
@@ -66,6 +66,10 @@ class BearLearner(Learner[Bear]):
             method.candidates, A, generator=self.generator, device=method.device
         )
 
+    def phase(self, step: int) -> bool:
+        """Whether the warm-up is over."""
+        return step >= self.method.warm_up * self.method.steps
+
     def update(self, batch: Batch, phase: int) -> Tensor:
         method = self.method
         self.vae.update(batch.states, batch.actions, method.learning_rate)
@@ -82,7 +86,7 @@ class BearLearner(Learner[Bear]):
         cloned = self.vae.sample(batch.states, method.mmd_samples)
         excess = mmd(cloned, here.raw, method.kernel, method.bandwidth).mean() - method.threshold
         loss = constraint = self.log_alpha.value.exp() * excess
-        if phase >= method.warm_up * PHASES:
+        if phase:
             actions = here.actions[0]
             q_pi = self.critics.evaluate(batch.states, actions).as_function_of(actions).amin(0)
             loss = loss - (self.trust(batch.states, actions, target=False) * q_pi).mean()

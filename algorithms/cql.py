@@ -7,7 +7,7 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from pydantic.dataclasses import dataclass
 from torch import Tensor
 
-from .actor_critic import PHASES, Share
+from .actor_critic import Share
 from .replay import Log
 from .sac import SAC, SoftLearner, Step
 
@@ -40,6 +40,10 @@ class _Learner(SoftLearner[CQL]):
         super().__init__(method, log)
         self.samples = method.samples
 
+    def phase(self, step: int) -> bool:
+        """Whether the warm-up is over."""
+        return step >= self.method.warm_up * self.method.steps
+
     def targets(self, step: Step, next_q: Tensor) -> Tensor:
         return step.batch.rewards + step.batch.discounts * next_q.amin((0, 2))
 
@@ -53,6 +57,6 @@ class _Learner(SoftLearner[CQL]):
         return self.method.weight * conservative_penalty(q[:, 0], q[:, 1:], log_density)
 
     def actor_gain(self, step: Step, q_pi: Tensor) -> Tensor:
-        if step.phase < self.method.warm_up * PHASES:
+        if not step.phase:
             return step.here.log_pi_of(step.batch.actions)
         return super().actor_gain(step, q_pi)

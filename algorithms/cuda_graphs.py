@@ -17,7 +17,8 @@ def replayed(update: Update, generator: torch.Generator) -> Update:
     @lru_cache(maxsize=2)
     def recorded(phase: int) -> tuple[torch.cuda.CUDAGraph, Tensor | None]:
         graph = torch.cuda.CUDAGraph()
-        graph.register_generator_state(generator)
+        if hasattr(graph, "register_generator_state"):  # newer releases of torch do it themselves
+            graph.register_generator_state(generator)
         with torch.cuda.graph(graph, stream=side):
             return graph, update(phase)
 

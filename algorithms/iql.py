@@ -50,6 +50,9 @@ class _Learner(Learner[IQL]):
         self.critics, self.v = self.make_critics(2, S + A), self.make_critics(1, S)
         self.reward_scale = reward_scale(log.data) if method.scale_rewards else 1.0
 
+    def phase(self, step: int) -> int:
+        return self.thousandths(step)
+
     def update(self, batch: Batch, phase: int) -> Tensor:
         method = self.method
         q = self.critics.target(batch.states, batch.actions).amin((0, 2))

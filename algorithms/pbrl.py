@@ -49,8 +49,8 @@ class _Learner(SoftLearner[PBRL]):
         self.weight, self.total, self.count, self.previous = self.schedule
 
     def phase(self, step: int) -> int:
-        phase = super().phase(step)
-        if phase != super().phase(step - 1):
+        phase = self.thousandths(step)
+        if phase != self.thousandths(step - 1):
             mean = self.total / self.count.clamp(min=1)
             self.weight.copy_(next_weight(self.method, self.weight, phase, mean < self.previous))
             self.previous.copy_(mean)

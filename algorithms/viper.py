@@ -54,6 +54,9 @@ class _Learner(SoftLearner[VIPeR]):
         self.xi = torch.empty(len(log.table), method.M, device=method.device)
         self.xi.normal_(0, method.sigma, generator=self.generator)
 
+    def phase(self, step: int) -> int:
+        return self.thousandths(step)
+
     def targets(self, step: Step, next_q: Tensor) -> Tensor:
         rewards = step.batch.rewards + self.xi.index_select(0, step.batch.rows).T
         return next_q[..., 0] * step.batch.discounts + rewards

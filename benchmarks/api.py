@@ -1,6 +1,7 @@
 """viper-bench from Python: fit on your arrays, save policies, run sweeps, and get figures."""
 
 import functools
+import operator
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ from ..envs.data import Dataset, Spec
 from ..envs.episodes import split
 from ..envs.errors import InputError
 from ..envs.transitions import Transitions
-from . import choice, fingerprint, plan, registry, store
+from . import choice, fingerprint, plan, plugins, registry, store
 from .experiment import Declaration, Settings
 from .fitting import seed_globals
 from .overrides import Overrides, apply, values
@@ -111,6 +112,7 @@ def run(
     declared = (
         Declaration.read(experiment) if experiment else Declaration.of(tasks, algorithms, sizes)
     )
+    seeds = None if seeds is None else operator.index(seeds)
     given = {"algorithms": algorithms, "K": sizes if experiment else []}
     given |= {"task_settings": task_settings or {}, "seeds": seeds, "first_seed": first_seed}
     changed = apply(declared.resolve(preset), Overrides.of(settings or {}, m, M, **given))
@@ -145,6 +147,7 @@ def figure(
 
 def _forget() -> None:
     """In a notebook, a user's file may have changed since the last call."""
+    plugins.forget()
     for module in (registry, choice, fingerprint, plan):
         for function in vars(module).values():
             getattr(function, "cache_clear", lambda: None)()

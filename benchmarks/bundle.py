@@ -46,8 +46,7 @@ def enter(folder: Path) -> None:
 def _add(choice: Choice, paths: dict[str, Path]) -> str:
     """Note the choice's files in `paths`, and return its source in the bundle."""
     built, source = choice.build(), choice.source
-    if choice.kind == "task" and source.startswith(registry.TABLE):
-        path = Path(source.removeprefix(registry.TABLE)).expanduser()
+    if choice.kind == "task" and (path := registry.table_path(source)):
         paths[f"tables/{path.name}"] = path
         return f"{registry.TABLE}tables/{path.name}"
     if registry.is_control_task(source):

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from ..envs.errors import InputError
 from . import registry
 from .choice import setting_names
@@ -40,7 +42,9 @@ class Overrides:
 
 
 def values(setting: Any) -> list[Any]:
-    return list(setting) if isinstance(setting, list | tuple | range) else [setting]
+    several = isinstance(setting, list | tuple | range) or np.ndim(setting) > 0
+    items = list(setting) if several else [setting]
+    return [item.item() if isinstance(item, np.generic) else item for item in items]
 
 
 def apply(experiment: Experiment, changes: Overrides) -> Experiment:

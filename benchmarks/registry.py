@@ -2,20 +2,18 @@
 
 import dataclasses
 import difflib
-import hashlib
 import importlib
 import importlib.util
 import re
-import sys
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
-from types import ModuleType
 from typing import Any, Literal
 
 from ..envs.d4rl_facts import NAMES
 from ..envs.errors import InputError
 from ..envs.extras import require_control
+from .plugins import import_file
 
 Kind = Literal["task", "algorithm"]
 MINARI, TABLE = "minari:", "table:"
@@ -79,14 +77,18 @@ def dataset(kind: Kind, source: str) -> str | None:
     return found[1] if found and kind == "task" and is_built_in(kind, source) else None
 
 
+def table_path(source: str) -> Path | None:
+    return Path(source.removeprefix(TABLE)).expanduser() if source.startswith(TABLE) else None
+
+
 def is_control_task(source: str) -> bool:
     return dataset("task", source) is not None and not source.startswith(TABLE)
 
 
 def row_name(kind: Kind, source: str) -> str:
     """An outside class or a file goes by its own name: rows hold no paths."""
-    if kind == "task" and source.startswith(TABLE):
-        return TABLE + Path(source.removeprefix(TABLE)).name
+    if kind == "task" and (path := table_path(source)):
+        return TABLE + path.name
     return source if is_built_in(kind, source) else source.rpartition(":")[2]
 
 
@@ -125,7 +127,7 @@ def unknown(what: str, name: str, choices: Iterable[str]) -> InputError:
 def _find(source: str) -> type[Any]:
     where, _, name = source.rpartition(":")
     try:
-        module = _import_file(where) if where.endswith(".py") else importlib.import_module(where)
+        module = import_file(where) if where.endswith(".py") else importlib.import_module(where)
     except InputError:
         raise
     except Exception as error:
@@ -135,18 +137,3 @@ def _find(source: str) -> type[Any]:
         own = [key for key, value in classes.items() if value.__module__ == module.__name__]
         raise unknown(f"class in {where}:", name, own)
     return classes[name]
-
-
-@cache
-def _import_file(where: str) -> ModuleType:
-    path = Path(where).expanduser().resolve()
-    # Not under its own name, which may be that of another module.
-    name = f"plugin_{hashlib.sha256(bytes(path)).hexdigest()[:12]}"
-    spec = importlib.util.spec_from_file_location(name, path)
-    assert spec is not None
-    assert spec.loader is not None
-    sys.path.append(str(path.parent))  # so that it can import the files beside it
-    sys.modules[name] = module = importlib.util.module_from_spec(spec)
-    # From the source: cached bytecode misses an edit of the same length in the same second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module

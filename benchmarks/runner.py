@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..envs.errors import InputError
 from ..envs.extras import require
-from . import devices, pool
+from . import devices, pool, registry
 from .experiment import Experiment
 from .jobs import Failure, group, shard
 from .plan import make_plan
@@ -54,6 +54,12 @@ class Runner:
         timed = experiment.measure == "timing"
         if place.scheduler and timed:
             raise InputError("times are taken on one machine, alone: leave out --scheduler")
+        if place.jobs is not None and place.jobs < 1:
+            raise InputError("jobs must be at least 1")
+        self.table = place.out / f"{experiment.name}.parquet"
+        for sweep in experiment.sweeps.values():
+            if (path := registry.table_path(sweep.task)) and path.resolve() == self.table.resolve():
+                raise InputError(f"the results would replace {path}: choose another --out")
         if not place.scheduler:
             devices.check(place.device)
         memory = math.inf if place.scheduler else devices.memory(place.device)
@@ -96,7 +102,7 @@ class Runner:
             failure = failures.get(run.key)
             failed = [run.row("failed", error=failure.error)] if failure else None
             self.rows[run.key] = failed or self.store.get(run.key)
-        table = None if self.place.shard else self.place.out / f"{self.experiment.name}.parquet"
+        table = None if self.place.shard else self.table
         if table:
             write(table, self._tidy())
         return Outcome(table, [(r, failures[r.key]) for r in self.missing if r.key in failures])

@@ -45,7 +45,7 @@ def tune(file: str | None, preset: str | None, trials: int, **options: Any) -> N
     searched = tune.search(spaces, declaration.resolve(), trials)
     if table := _execute(searched, options, strict=False):
         frame = store.read(table).to_pandas()
-        path = tune.write_winners(declaration, searched, frame, table.parent)
+        path = tune.write_winners(declaration, spaces, frame, trials, table.parent)
         click.echo(f"Winners {path}\nReport them with: viper-bench run {path} --preset tuned")
 
 
@@ -67,7 +67,7 @@ def draw(table: Path, **layout: Any) -> None:
         raise InputError(f"{table} is one stored run: finish its sweep, which writes the table")
     summary, paths = render(frame, table, **layout)
     for panel in layout.get("panels", []):
-        if not any(path.stem.endswith(f"-panel{panel}") for path in paths):
+        if not any(path.name.endswith(f"-panel{panel}.pdf") for path in paths):
             summary += f"\nNo figure of {table.name} has a panel {panel}."
     click.echo("\n".join([summary, "", *(f"Wrote {path}" for path in paths), f"Table {table}"]))
 

@@ -15,8 +15,8 @@ from ..envs.task import stream
 from ..plots.tune import ranked, trial_name
 from . import registry
 from .choice import defaults, setting_names
-from .experiment import Declaration, Experiment, Settings
-from .overrides import Overrides, apply, values
+from .experiment import Declaration, Experiment, Settings, Sweep
+from .overrides import values
 
 FIRST_SEED = 1000
 MAX_TRIALS = 10_000
@@ -60,35 +60,44 @@ def candidates(space: Settings, trials: int) -> list[Settings]:
 
 
 def write_winners(
-    declaration: Declaration, searched: Experiment, frame: pd.DataFrame, out: Path
+    declaration: Declaration, spaces: Experiment, frame: pd.DataFrame, trials: int, out: Path
 ) -> Path:
     """A copy of the experiment, whose preset `tuned` holds each method's best trial."""
     document: Any = copy.deepcopy(declaration.document)
     tuned = _table(document, "presets", "tuned")
-    beneath = apply(declaration.resolve(), Overrides()).sweeps
-    best = ranked(frame).drop_duplicates(["sweep", "algorithm"])
-    for row in best.to_dict("records"):
-        sweep = searched.sweeps[row["panel"]]
-        if math.isinf(row["loss"]):
-            raise InputError(f"every trial of {row['algorithm']} on {row['sweep']} failed")
-        for source, settings in sweep.algorithms.items():
-            if registry.row_name("algorithm", source) == row["algorithm"]:
-                winner = tomlkit.inline_table()
-                # The preset lies over the default, whose other settings the trial did not have.
-                known = beneath[row["sweep"]].algorithms if row["sweep"] in beneath else {}
-                usual = defaults("algorithm", source)
-                reset = {key: usual[key] for key in known.get(source, {})}
-                winner.update(
-                    {k: "none" if v is None else v for k, v in (reset | settings).items()}
-                )
-                _table(tuned, "sweeps", row["sweep"], "algorithms")[source] = winner
-        if given := {k: v for k, v in sweep.task_settings.items() if k != "validation"}:
-            _table(tuned, "sweeps", row["sweep"])["task_settings"] = given
     tuned.setdefault("note", "Preset tuned: each method's best trial, found on other seeds.")
+    best = ranked(frame).drop_duplicates(["sweep", "algorithm"]).set_index(["sweep", "algorithm"])
+    for name, space in spaces.sweeps.items():
+        sweep = _table(tuned, "sweeps", name)
+        if name not in declaration.resolve().sweeps:
+            kept = {"task", "stand_in", "K", "algorithms"}
+            sweep.update(space.model_dump(include=kept, exclude_none=True))
+        under = Declaration(declaration.name, document).resolve("tuned").sweeps[name]
+        if space.task_settings:
+            sweep["task_settings"] = space.task_settings
+        table = _table(sweep, "algorithms")
+        for source in [s for s in under.algorithms if s not in space.algorithms and s not in table]:
+            table[source] = False  # it was not tuned
+        for source, lists in space.algorithms.items():
+            winner: Any = best.loc[name, registry.row_name("algorithm", source)]
+            if math.isinf(winner["loss"]):
+                raise InputError(f"every trial of {source} on {name} failed")
+            table[source] = _exactly(source, candidates(lists, trials)[winner["trial"]], under)
+    for name in declaration.resolve().sweeps.keys() - spaces.sweeps.keys():
+        _table(tuned, "sweeps").setdefault(name, False)
     path = out / f"{declaration.name}-tuned.toml"
     with replacing(path) as file:
         file.write(tomlkit.dumps(document).encode())
     return path
+
+
+def _exactly(source: str, settings: Settings, under: Sweep) -> Any:
+    """A preset lies over the default, so put back what that sets and the trial did not."""
+    laid = under.settings | under.algorithms.get(source, {})
+    reset = {key: value for key, value in defaults("algorithm", source).items() if key in laid}
+    line = tomlkit.inline_table()
+    line.update({key: "none" if v is None else v for key, v in (reset | settings).items()})
+    return line
 
 
 def _in_rounds(name: str, options: list[Any]) -> Iterator[Any]:

@@ -39,7 +39,7 @@ class Table(Classification):
     # Lists, with spaces between the items.
     ignore: Text = ""  # columns to leave out
     categories: Text = ""  # columns whose numbers are only names
-    missing: Text = "? NA N/A n/a #N/A NaN nan NULL null"  # besides an empty cell
+    missing: Text = "? NA N/A n/a #N/A NaN nan NULL null None"  # besides an empty cell
     decimal: Literal["point", "comma"] = "point"
     separator: str | None = None
     header: bool | None = None
@@ -91,9 +91,12 @@ def _examples(task: Table, *version: int) -> Examples:
     if rows < MIN_ROWS:
         raise InputError(f"it has {rows} rows, and at least {MIN_ROWS} are needed")
     target = _position(task.label, names)
-    label = columns[target].categories()
+    label = columns[target]
     stray = (label.codes == label.codes[0]).sum() == 1 and task.skip is None
-    if cells.doubtful or (not named and stray and len(label.values) < rows / 2):
+    row_as_header = cells.header and task.header is None and names[target] in label.values
+    if cells.doubtful or (
+        not named and (row_as_header or (stray and len(label.values) < rows / 2))
+    ):
         raise InputError(
             "its first row may or may not hold the columns' names: give the label by name, or "
             "--task-set header=true or header=false, with skip=N for the N lines above the table"
@@ -124,7 +127,7 @@ def _encoded(
     for place in sorted(columns.keys() - coded):
         check_numbers(shlex.quote(names[place]), columns[place])
     numeric = {place for place, column in columns.items() if column.is_numeric} - coded
-    texts = {place: columns[place].categories() for place in columns if place not in numeric}
+    texts = {place: columns[place] for place in columns if place not in numeric}
     for place, column in texts.items():
         if len(column.values) > MAX_CATEGORIES:
             raise InputError(

@@ -41,13 +41,6 @@ class Column(NamedTuple):
     def by_row(self) -> Floats:
         return np.append(self.numbers, np.nan)[self.codes]
 
-    def categories(self) -> "Column":
-        """With 1 and 1.0 as one value, if all are numbers."""
-        if not self.is_numeric:
-            return self
-        numbers, first, codes = np.unique(self.numbers, return_index=True, return_inverse=True)
-        return Column(np.append(codes, -1)[self.codes], [self.values[i] for i in first], numbers)
-
 
 def check_numbers(name: str, column: Column) -> None:
     if not column.is_numeric:

@@ -1,5 +1,6 @@
 """Read a CSV, TSV or parquet file as cells of text. DuckDB finds the dialect."""
 
+import itertools
 import re
 import tempfile
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 import duckdb
 import pandas as pd
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from .errors import InputError
 
@@ -61,10 +63,15 @@ def _without_blank_rows(text: pd.DataFrame) -> pd.DataFrame:
 
 def _parquet(path: Path) -> pd.DataFrame:
     try:
-        frame = pd.read_parquet(path, dtype_backend="numpy_nullable")
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"it is not a whole parquet file ({error})") from error
-    return frame.reset_index(drop=not any(frame.index.names)).astype("string").rename(columns=str)
+        table = pq.read_table(path)
+        for field in table.schema:
+            if pa.types.is_nested(field.type):
+                raise InputError(f"column {field.name} holds lists: give each entry its own column")
+        # pandas stores an index without a name as such a column.
+        names = [name for name in table.column_names if not name.startswith("__index_level_")]
+        return pd.DataFrame({name: table[name].cast(pa.string()).to_pandas() for name in names})
+    except (pa.ArrowException, OSError, KeyError) as error:
+        raise InputError(f"it is not a whole parquet file of numbers and text ({error})") from error
 
 
 def _csv(database: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> Cells:
@@ -78,20 +85,35 @@ def _csv(database: duckdb.DuckDBPyConnection, path: Path, dialect: Dialect) -> C
     width, skipped, header = len(found["Columns"]), int(found["SkipRows"]), bool(found["HasHeader"])
     if width < 2:
         raise _uneven(database, path, options)
-    if dialect.skip is None:
-        with path.open(encoding="utf-8") as file:
-            for number, line in zip(range(1, skipped + 1), file, strict=False):
-                if 2 * line.count(found["Delimiter"]) >= width:
-                    raise InputError(
-                        f"line {number} has other cells than the rows from line {skipped + 1} on. "
-                        f"Mend the file, or leave those lines out with --task-set skip={skipped}"
-                    )
+    _check_lines(path, dialect, found["Delimiter"], skipped)
     options |= {"delim": found["Delimiter"], "header": header, "skip": skipped}
     text = _call(database, "read_csv", path, options | {"all_varchar": True})
+    for _, column in text.select_dtypes(exclude="number").items():
+        for cell in column[column.str.contains("\n", na=False, regex=False)]:
+            if cell.count(found["Delimiter"]) >= width - 1:
+                raise InputError(f"a stray quote makes one cell of several rows: {cell[:60]!r}")
     all_text = all(column["type"] == "VARCHAR" for column in found["Columns"])
     return Cells(
         _without_blank_rows(text), header, skipped, header and all_text and dialect.header is None
     )
+
+
+def _check_lines(path: Path, dialect: Dialect, separator: str, skipped: int) -> None:
+    """What DuckDB took for titles, and for the separator, must be beyond doubt."""
+    with path.open(encoding="utf-8") as file:
+        for number, line in zip(range(1, skipped + 1), file, strict=False):
+            if separator in line and dialect.skip is None:
+                raise InputError(
+                    f"line {number} has other cells than the rows from line {skipped + 1} on. "
+                    f"Mend the file, or leave those lines out with --task-set skip={skipped}"
+                )
+        rows = [line for line in itertools.islice(file, 100) if line.strip()]
+    for name in ("semicolon", "tab") if separator == "," and dialect.separator is None else ():
+        if all(SEPARATORS[name] in line for line in rows):
+            raise InputError(
+                f"its rows hold both commas and {name}s: give --task-set separator={name}, with "
+                "decimal=comma for numbers such as 1,5, or else separator=comma"
+            )
 
 
 def _uneven(database: duckdb.DuckDBPyConnection, path: Path, options: dict[str, Any]) -> InputError:

@@ -69,8 +69,8 @@ def render(
 
 
 def _save(sheet: Sheet, stem: Path) -> list[Path]:
-    paths = {kind: stem.with_name(f"{stem.name}.{kind}") for kind in (*NO_DATES, "csv")}
+    paths = {kind: stem.with_name(f"{stem.name}.{kind}") for kind in (*NO_DATES, "values.csv")}
     for kind, metadata in NO_DATES.items():
         sheet.savefig(paths[kind], metadata=metadata)
-    paths["csv"].write_text(markup.csv(sheet.values()), encoding="utf-8")
+    paths["values.csv"].write_text(markup.csv(sheet.values()), encoding="utf-8")
     return list(paths.values())

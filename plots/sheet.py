@@ -48,7 +48,8 @@ class Sheet(Figure):
             columns = max(1, min(len(kept), int(width / NARROWEST_PANEL)))
             cells = self.add_gridspec(-(-len(kept) // columns), columns)
             for ax in axes:
-                label = ax.get_ylabel() or label  # of the row that it was in
+                place: Any = ax.get_subplotspec()
+                label = ax.get_ylabel() or ("" if place.is_first_col() else label)  # its row's
                 if ax not in kept:
                     ax.remove()
                     continue
@@ -58,6 +59,8 @@ class Sheet(Figure):
             self.panels_height = cells.nrows * min(self.row_height, 1.1 * width / columns)
         for ax in self.axes:
             ax.set_title(textwrap.fill(ax.get_title(), int(15 * width / columns)))
+            if width / columns < 1.5:
+                ax.tick_params("x", labelrotation=40)
         self.set_figwidth(width)
         self.annotate()
 

@@ -26,7 +26,8 @@ def ranked(frame: pd.DataFrame) -> pd.DataFrame:
     loss = overall["suboptimality"].map(np.exp).fillna(-overall["return"])
     failed = runs.assign(failed=runs["status"] == "failed").groupby(trial, sort=False)["failed"]
     trials = loss.mask(failed.any(), np.inf).rename("loss").reset_index()
-    trials["sweep"] = trials["panel"].str.rpartition(" #")[0]
+    parts = trials["panel"].str.rpartition(" #")
+    trials = trials.assign(sweep=parts[0], trial=parts[2].astype(int))
     return trials.sort_values(["sweep", "algorithm", "loss"], kind="stable")
 
 

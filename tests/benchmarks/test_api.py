@@ -97,3 +97,23 @@ def test_check_names_what_a_plug_in_gets_wrong(cli, plugin, old, new, failing):
     output = cli(f"check {plugin}", fails=True)
     assert all(f"FAILED  {name}" in output for name in failing)
     assert ("ok      it gives" in output) == ("it gives" not in failing)
+
+
+def test_helpers_are_read_again_and_never_taken_from_another_plug_in(plugin, monkeypatch):
+    monkeypatch.setattr("sys.dont_write_bytecode", True)
+    source = Path("mine.py").read_text().replace("self.action)", "choice.ACTION)")
+    for action, name in enumerate("AB"):
+        Path(name).mkdir()
+        Path(name, "m.py").write_text("import choice\n" + source.replace("Fixed", name))
+        Path(name, "choice.py").write_text(f"ACTION = {action}")
+    data = api.log(STATES, ACTIONS, REWARDS)
+    assert [api.fit(f"{name}/m.py:{name}", data).act([0]) for name in "AB"] == [0, 1]
+    Path("B/choice.py").write_text("ACTION = 2")
+    assert api.fit("B/m.py:B", data).act([0]) == 2
+    with pytest.raises(InputError, match="rename one"):
+        api.run(task="cos", algorithm=["A/m.py:A", "B/m.py:B"])
+
+
+def test_numpy_values_are_swept():
+    given = {"K": np.array([20, 30]), "settings": {"beta": np.logspace(0, 1, 2)}}
+    assert len(api.run(task="cos", algorithm="linlcb", seeds=np.int64(1), **given)) == 4

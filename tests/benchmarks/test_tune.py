@@ -74,3 +74,25 @@ def test_the_tuned_preset_holds_one_of_each_methods_trials(sweep):
     assert "neural-ensemble" in tuned.sweeps[sweep].algorithms
     for name, settings in tuned.sweeps[sweep].algorithms.items():
         assert settings in tune.candidates(spaces.sweeps[sweep].algorithms[name], 8)
+
+
+def test_the_tuned_preset_runs_only_what_was_searched_and_as_it_was(cli, plugin, table):
+    Path("mine.py").write_text(
+        Path("mine.py").read_text().replace("    action:", "    steps: int = 3\n    action:")
+    )
+    Path("f.toml").write_text("""
+        [defaults]
+        seeds = 1
+        K = [20]
+        settings.steps = 500
+        algorithms = { neural-greedy = {}, linlcb = {} }
+        [sweeps]
+        a.task = "cos"
+        [presets.more.sweeps]
+        b.task = "exp"
+    """)
+    cli(f"tune f.toml --preset more --algorithm linlcb,{plugin} --set action=0,1 --jobs 1")
+    cli("run results/local/f-tuned.toml --preset tuned --jobs 1")
+    reported = table("f-tuned")
+    assert reported["task"].tolist() == ["cos", "cos", "exp", "exp"]
+    assert set(reported["settings"]) <= set(table("f-search")["settings"])

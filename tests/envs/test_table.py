@@ -78,12 +78,29 @@ def test_parquet_equals_csv():
         ("".join(f"{i},{line}" for i, line in enumerate(CLEAN.splitlines(True))), {}, "ignore="),
         (CLEAN.replace("red", "rosé").encode("cp1252"), {}, "encoding=cp1252"),
         (HEADER, {}, "0 rows"),
+        ("5,1;3,5;a\n4,9;3,0;b\n" * 10, {"label": -1}, "separator=semicolon"),
+        ("0.5, ?, a\n" + "2.5, 1, a\n1.5, 3, b\n" * 9, {"label": -1}, "may or may not"),
+        (CLEAN.replace("red", '"', 2), {}, "stray quote"),
+        ("1,2\n" * 3 + "1,2,3,4,5,6,a\n2,1,3,4,5,6,b\n" * 20, {"label": -1}, "skip=3"),
         ("", {}, "do not all split"),
     ],
 )
 def test_a_doubtful_file_is_refused_with_the_cause(text, settings, message):
     with pytest.raises(InputError, match=message):
         table(text, **settings).source_hash()
+
+
+def test_classes_that_are_equal_as_numbers_stay_apart():
+    assert table(HEADER + ROWS.replace("a\n", "1.1\n").replace("b\n", "1.10\n")).spec.actions == 2
+
+
+def test_results_never_replace_the_users_table(cli):
+    table(CLEAN, "sweep.csv")
+    pd.read_csv("sweep.csv").to_parquet("sweep.parquet")
+    options = "--label kind --algorithm linlcb --seeds 1 --out ."
+    assert "would replace" in cli(f"run --task table:sweep.parquet {options}", fails=True)
+    cli(f"run --task table:sweep.csv {options}")
+    assert Path("sweep.csv").read_text() == CLEAN
 
 
 def test_a_large_file_is_refused_unread(monkeypatch):
