@@ -42,7 +42,7 @@ class Look(NamedTuple):
 
 # The palette of Okabe and Ito, which readers with any colour vision can tell apart.
 LOOKS = {
-    "lin-greedy": Look("LinGreedy", "#999999", "1"),
+    "lin-greedy": Look("LinGreedy", "#999999", ">"),
     "linlcb": Look("LinLCB", "#56B4E9", "s"),
     "lin-viper": Look("Lin-VIPeR", "#E69F00", "D"),
     "neural-greedy": Look("NeuralGreedy", "#009E73", "^"),
@@ -57,14 +57,14 @@ LOOKS = {
     "cql": Look("CQL", "#E69F00", "D"),
     "mopo": Look("MOPO", "#CC79A7", ">"),
     "pbrl": Look("PBRL", "#000000", "*"),
-    "sac-n": Look("SAC-N", "#661100", "1"),
+    "sac-n": Look("SAC-N", "#661100", "X"),
     "iql": Look("IQL", "#44AA99", "+"),
     "viper": Look("VIPeR", "#D55E00", "o"),
 }
 # From Paul Tol's muted palette, for users' methods.
 OTHER_COLORS, OTHER_MARKERS = (
     ["#332288", "#882255", "#117733", "#999933", "#AA4499"],
-    ["<", "d", "2", "3", "4", "|", "p"],
+    "<dpPh",
 )
 
 
