@@ -4,6 +4,7 @@ import dataclasses
 import itertools
 import json
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Generator
@@ -81,7 +82,8 @@ def times(python: Path, task: Choice) -> list[Row]:
     """The two sides take turns, so that a change in the machine's speed falls on both."""
     rows = list[Row]()
     with _peer(python, task) as peer:
-        for name, (updates, settings) in tqdm(TIMED.items(), "Timing"):
+        for name, (updates, settings) in TIMED.items():
+            print(f"Timing {name}", file=sys.stderr, flush=True)
             methods = _in_each_precision(name, settings)
             learners = [method.learner(peer.log) for method in methods]
             peer.start(name, methods[0], 0)

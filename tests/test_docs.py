@@ -29,6 +29,23 @@ def test_the_commands_run(cli, page):
     assert "Table " in output
 
 
+@pytest.mark.parametrize("page", ["running.md", "algorithms.md", "../README.md"])
+def test_the_sweeps_run_at_a_small_size(cli, page):
+    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
+    commands = [shlex.split(line)[1:] for line in lines if line.startswith("viper-bench")]
+    assert commands
+    for arguments in commands:
+        if ">" in arguments:
+            Path(arguments[-1]).write_text(cli(arguments[:-2]))
+        elif arguments[0] == "plot" or "linlcb,lin-viper" in arguments or "tuned" in arguments:
+            assert "Table " in cli(arguments)
+        elif arguments[0] == "run":
+            small = [] if "steps=200" in arguments else ["--set", "steps=2"]
+            assert "Table " in cli([*arguments, "--seeds", "1", "--jobs", "1", *small])
+        else:
+            assert "to compute" in cli([*arguments, "--dry-run"])
+
+
 def test_the_python_examples_run(capsys):
     exec("\n".join(blocks("python.md", "python")), {})
     assert capsys.readouterr().out.startswith("[1]\n")
