@@ -86,4 +86,4 @@ def lint(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """The test suite."""
-    python(session, "-m", "pytest", *session.posargs, extras="[dev]")
+    python(session, "-m", "pytest", "-nauto", "--maxprocesses=4", *session.posargs, extras="[dev]")

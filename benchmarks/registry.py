@@ -3,7 +3,6 @@
 import dataclasses
 import difflib
 import importlib
-import importlib.util
 import re
 from collections.abc import Iterable
 from functools import cache

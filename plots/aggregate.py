@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy import stats
 
 from . import control
-from .curves import dashes
+from .curves import line_style
 from .sheet import Sheet, finish, grid, record
 from .style import look
 
@@ -81,7 +81,7 @@ def _row(left: Axes, right: Axes, runs: pd.DataFrame) -> None:
         record(left, pd.DataFrame([estimate]), method)
         left.hlines(place, estimate.low, estimate.high, color=color)
         left.plot(estimate.value, place, color=color, marker=marker, markersize=5)
-        style: Any = {"color": color, "marker": marker, "linestyle": dashes(variants[method])}
+        style: Any = line_style(algorithms[method], variants[method])
         shares = profile(scores, thresholds)
         right.plot(thresholds, shares, markevery=(3 * place % 25, 25), gid=method, **style)
         record(right, pd.DataFrame({"score": thresholds, "value": shares}), method, "score")

@@ -60,14 +60,14 @@ def learning_curves(frame: pd.DataFrame) -> Sheet:
     rows = label(_continued(frame.dropna(subset="step")), "step")
     panels = [panel for _, panel in rows.groupby("title", sort=False)]
     figure, axes = grid(len(panels), 3)
-    summaries = [summarise(panel, "step", measured(panel)) for panel in panels]
+    # On two or three seeds, a t interval would cover the whole panel.
+    summaries = [summarise(panel, "step", measured(panel), extremes=True) for panel in panels]
     for ax, panel, summary in zip(axes, panels, summaries, strict=True):
         y = measured(panel)
         draw_curves(ax, summary, "step")
         logged = panel[f"data_{y}"].mean()
         ax.axhline(logged, color="0.4", linestyle=":", linewidth=0.8, gid="Logged episodes")
         record(ax, pd.DataFrame({"value": [logged]}), "Logged episodes")
-        # With few seeds a band can be far wider than any score.
         shown = pd.concat([panel[y], pd.Series([0, logged])])
         room = 0.1 * (shown.max() - shown.min()) or 1
         ax.set(title=panel["title"].iloc[0], ylim=(shown.min() - room, shown.max() + room))

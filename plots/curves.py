@@ -23,20 +23,20 @@ class Drawing(NamedTuple):
     texts: Mapping[str, str] = {}  # other files, by extension
 
 
-def dashes(variant: int) -> Any:
-    return DASHES[variant % len(DASHES)]
+def line_style(algorithm: str, variant: int) -> dict[str, Any]:
+    """With five dashes and hollow markers, ten variants of a method look different."""
+    _, color, marker = look(algorithm)
+    dashes, fill = DASHES[variant % len(DASHES)], "w" if variant % 2 else color
+    return {"color": color, "marker": marker, "linestyle": dashes, "mfc": fill}
 
 
 def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
     """A method to which `x` does not apply is a level line."""
     for algorithm, curves in summary.groupby("algorithm", sort=False):
-        _, color, marker = look(str(algorithm))
         for index, (variant, curve) in enumerate(curves.groupby("variant", sort=False)):
             name = curve_name(str(algorithm), str(variant))
-            line: Any = {"color": color, "linestyle": dashes(index), "gid": name}
-            band: Any = {"color": color, "alpha": 0.15, "linewidth": 0}
-            hollow = index % 2  # with the five dashes, ten curves look different
-            line |= {"marker": marker, "mfc": "w" if hollow else color}
+            line: Any = line_style(str(algorithm), index) | {"gid": name}
+            band: Any = {"color": line["color"], "alpha": 0.15, "linewidth": 0}
             record(ax, curve.sort_values(x), name, x)
             if curve[x].isna().all():
                 level = curve.iloc[0]

@@ -73,11 +73,16 @@ def label(frame: pd.DataFrame, x: str, facets: Sequence[str] = ()) -> pd.DataFra
 
 
 def summarise(
-    frame: pd.DataFrame, x: str, y: str = "suboptimality", statistic: Statistic = "mean"
+    frame: pd.DataFrame,
+    x: str,
+    y: str = "suboptimality",
+    statistic: Statistic = "mean",
+    extremes: bool = False,
 ) -> pd.DataFrame:
     """Across seeds: the mean with a 95% Student t interval, or the median with the quartiles.
 
     A sub-optimality's interval is that of the log of its mean, so it never reaches below 0.
+    With `extremes`, the band runs from the lowest seed to the highest instead.
     """
     keys = ["panel", "title", "task", "algorithm", "variant", x]
     runs = frame.assign(diverged=frame["status"] == "diverged").groupby(
@@ -93,6 +98,8 @@ def summarise(
     else:
         value, low, high = groups.median(), groups.quantile(0.25), groups.quantile(0.75)
         band = "the quartiles"
+    if extremes:
+        low, high, band = groups.min(), groups.max(), "the seeds' range"
     bounds = {"low": low.where(n > 1), "high": high.where(n > 1)}
     about = {"n": n, "diverged": runs["diverged"].sum(), "band": band}
     return pd.DataFrame({"value": value, **bounds, **about}).reset_index()

@@ -55,7 +55,7 @@ def test_no_test_context_is_logged(name):
 def test_an_image_pays_1_for_its_label_and_the_log_is_right_half_the_time():
     images = Mnist5k()
     labels, data = images.read()[1], images.log(4000, 0)
-    known = {x.tobytes(): y for x, y in zip(images._contexts(np.arange(5000)), labels, strict=True)}
+    known = {x.tobytes(): y for x, y in zip(images.contexts(np.arange(5000)), labels, strict=True)}
     truth = np.array([known[state.tobytes()] for state in data.states])
     np.testing.assert_array_equal(data.rewards[:, 0], data.actions[:, 0] == truth)
     assert data.rewards.mean() == pytest.approx(0.5, abs=0.03)
