@@ -29,7 +29,7 @@ def time_calls(
     plugins = ["-p", "no:cacheprovider", "-p", "pytest_benchmark.plugin", "--import-mode=importlib"]
     options = ["--benchmark-min-rounds=5", f"--benchmark-max-time={seconds}", "-x", "-s"]
     with contextlib.redirect_stdout(output), pytest.MonkeyPatch.context() as environment:
-        for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
+        for name in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS", "PYTEST_XDIST_WORKER"):
             environment.delenv(name, raising=False)
         root = f"--rootdir={os.path.dirname(__file__)}"  # noqa: PTH120
         pytest.main([__file__, root, *isolated, *plugins, *options], plugins=[session])
