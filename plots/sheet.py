@@ -34,7 +34,9 @@ class Sheet(Figure):
             fit = max(1, letters * 7 // 8 // (max(map(len, handles)) + 7))
             rows = -(-len(handles) // fit)
             columns = -(-len(handles) // rows)
-            self.legend(handles.values(), handles.keys(), loc="outside upper center", ncols=columns)
+            labels = [textwrap.fill(name, letters * 3 // 4 - 5) for name in handles]
+            rows += sum(label.count("\n") for label in labels)
+            self.legend(handles.values(), labels, loc="outside upper center", ncols=columns)
         text = textwrap.wrap(self.caption, letters)
         self.supxlabel("\n".join(text), x=0.01, ha="left", fontsize=6.3, color="0.25")
         self.set_figheight(round(self.panels_height + 0.4 + 0.14 * rows + LINE * len(text), 1))
