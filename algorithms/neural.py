@@ -1,8 +1,10 @@
 """What the neural methods share: train an ensemble at each step, then read Q from it."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable, Hashable
 from dataclasses import fields, replace
+from functools import cache
 from typing import Any, ClassVar
 
 from pydantic.dataclasses import dataclass
@@ -15,9 +17,6 @@ from .group import group_size
 from .induction import Estimate, Regression, ValueMethod
 from .recipe import Recipe
 from .trainer import Trainer
-
-# A subclass that replaces one of these may train on other targets, and so shares nothing.
-TRAINING = ("fit", "induct", "estimate", "start", "build", "rounds", "episodes_per_step")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +55,7 @@ class NeuralMethod(ValueMethod, Recipe):
         return Trainer(self, self.noise, self.ridge, self.members, spec, seed)
 
     def training_key(self, K: int) -> Hashable | None:
-        if any(getattr(type(self), name) is not getattr(NeuralMethod, name) for name in TRAINING):
+        if not _trains_as_usual(type(self)):
             return None
         recipe = tuple(getattr(self, field.name) for field in fields(Recipe))
         ridge = self.ridge if self.regularizer else None
@@ -75,6 +74,16 @@ class NeuralMethod(ValueMethod, Recipe):
             + (M + 32) * spec.actions * (1000 + self.m)
         )
         return Cost(4 * floats, acting + training * (spec.horizon - 1), training)
+
+
+@cache
+def _trains_as_usual(subclass: type[NeuralMethod]) -> bool:
+    """One that replaces more than how Q is read may learn other weights, and so shares nothing."""
+    return all(
+        getattr(subclass, name) is ours
+        for name, ours in inspect.getmembers(NeuralMethod, inspect.isfunction)
+        if not name.startswith("__") and name not in ("q_function", "cost")
+    )
 
 
 class NeuralQ:

@@ -38,14 +38,17 @@ def test_a_subclass_that_trains_differently_shares_no_training(cli, table):
         "class Contrary(NeuralGreedy):\n"
         "    def estimate(self, problem):\n"
         "        return super().estimate(problem._replace(y=-problem.y))\n"
+        "class Idle(NeuralGreedy):\n"
+        "    def learning_rates(self, steps):\n"
+        "        return [0.0] * steps\n"
         "class Same(NeuralGreedy):\n"
         "    def fit(self, data, seed):\n"
         "        return super().fit(data, seed)\n"
     )
-    names = "sub.py:Contrary,neural-greedy,sub.py:Same"
+    names = "sub.py:Contrary,sub.py:Idle,neural-greedy,sub.py:Same"
     cli(f"run --task cos --algorithm {names} -K 200 --set steps=30 --seeds 1 --jobs 1")
-    contrary, built_in, same = table()["suboptimality"]
-    assert contrary != built_in == same
+    contrary, idle, built_in, same = table()["suboptimality"]
+    assert contrary != built_in == same != idle
     assert "one stored run" in cli("plot results/local/runs", fails=True)
 
 
