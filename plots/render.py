@@ -10,7 +10,7 @@ from . import bench, figure2, figure3, figure4, figure5, markup, peers, sweep, t
 from .curves import Drawing
 from .series import spread
 from .sheet import Sheet
-from .style import RC
+from .style import RC, together
 from .venues import VENUES
 
 PLOTS: dict[str, Callable[[pd.DataFrame], Drawing]] = {
@@ -31,7 +31,7 @@ def draw(frame: pd.DataFrame) -> Drawing:
     """The figures of an experiment's table, as matplotlib objects, and its summary."""
     if (frame["status"] == "failed").all():
         return Drawing({}, "No run finished, so there is nothing to draw.")
-    with mpl.rc_context(RC):
+    with mpl.rc_context(RC), together(frame["algorithm"].dropna()):
         plot = PLOTS[frame["plot"].iloc[0]]
         return plot(spread(frame) if "settings" in frame else frame)
 

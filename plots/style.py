@@ -1,6 +1,9 @@
 """One look for every figure: a fixed colour and marker for each method."""
 
 import zlib
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any, NamedTuple
 
 import seaborn as sns
@@ -61,15 +64,28 @@ LOOKS = {
     "iql": Look("IQL", "#44AA99", "+"),
     "viper": Look("VIPeR", "#D55E00", "o"),
 }
-# From Paul Tol's muted palette, for users' methods.
-OTHER_COLORS, OTHER_MARKERS = (
-    ["#332288", "#882255", "#117733", "#999933", "#AA4499"],
-    "<dpPh",
-)
+# For users' methods, with colours from Paul Tol's muted palette.
+OTHERS = list(zip(["#332288", "#882255", "#117733", "#999933", "#AA4499"], "<dpPh", strict=True))
+
+_together = ContextVar[Sequence[str]]("together", default=())
+
+
+@contextmanager
+def together(algorithms: Iterable[str]) -> Generator[None]:
+    """Inside, these methods get different looks, while there are enough."""
+    token = _together.set(sorted(set(algorithms) - LOOKS.keys()))
+    try:
+        yield
+    finally:
+        _together.reset(token)
 
 
 def look(algorithm: str) -> Look:
-    """A user's method gets its look from its name, so that it is the same in every figure."""
-    number = zlib.crc32(algorithm.encode())
-    color, marker = (options[number % len(options)] for options in (OTHER_COLORS, OTHER_MARKERS))
-    return LOOKS.get(algorithm, Look(algorithm, color, marker))
+    """A user's method gets its look from its name, or the next one that is free."""
+    if algorithm in LOOKS:
+        return LOOKS[algorithm]
+    taken = list[int]()
+    for name in [*(other for other in _together.get() if other < algorithm), algorithm]:
+        places = [(zlib.crc32(name.encode()) + i) % len(OTHERS) for i in range(len(OTHERS))]
+        taken.append(min(places, key=taken.count))
+    return Look(algorithm, *OTHERS[taken[-1]])

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from viper_bench.benchmarks import api
 from viper_bench.plots import markup
-from viper_bench.plots.style import LOOKS
+from viper_bench.plots.style import LOOKS, look
 
 KEPT = Path(__file__).parents[2] / "results"
 
@@ -49,6 +49,16 @@ def test_a_name_is_no_formula_in_csv_or_a_label(figure3):
     sheet.savefig(io.BytesIO(), format="pdf")  # as mathematics, it would not parse
     back = pd.read_csv(io.StringIO(markup.csv(sheet.values())))
     assert f"'{name}" in set(back["series"])
+
+
+def test_users_methods_on_one_figure_differ_in_their_markers(figure3):
+    alike = [
+        name for name in map("Mine{}".format, range(40)) if look(name)[1:] == look("Mine0")[1:]
+    ]
+    theirs = dict(zip(["linlcb", "lin-viper", "neuralcb"], alike, strict=False))
+    sheet = api.figure(figure3.replace({"algorithm": theirs}))
+    lines = [line for line in sheet.axes[0].lines if line.get_gid() in alike]
+    assert len({line.get_marker() for line in lines}) == 3
 
 
 def test_methods_that_meet_on_a_figure_differ_in_their_markers():
