@@ -18,7 +18,9 @@ Soft = TypeVar("Soft", bound="SAC", covariant=True)
 @dataclass(frozen=True, kw_only=True)
 class SAC(ActorCritic):
     M: PositiveInt = 2  # critics
-    actor_learning_rate: PositiveFloat = 3e-4  # also the temperature's
+    actor_learning_rate: PositiveFloat = 3e-4
+    # By default the actor's. At 1e-4, alpha takes 23,000 updates to fall from 1 to 0.1.
+    temperature_learning_rate: PositiveFloat | None = None
 
     def learner(self, log: Log) -> "SoftLearner[SAC]":
         return SoftLearner(self, log)
@@ -66,7 +68,8 @@ class SoftLearner(Learner[Soft]):
             errors = (critics.q[:, 0] - targets).square() + penalty
             critics.minimise(errors.mean(1).sum(), method.learning_rate)
         excess_entropy = actions.shape[1] - log_pi.detach().mean(0, keepdim=True)
-        self.log_alpha.step(excess_entropy, method.actor_learning_rate)
+        rate = method.temperature_learning_rate or method.actor_learning_rate
+        self.log_alpha.step(excess_entropy, rate)
         self.critics.follow(method.polyak)
         return critics.values[:, 0]
 
