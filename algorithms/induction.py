@@ -40,6 +40,10 @@ class GreedyPolicy:
         states = np.asarray(states)
         if states.ndim != 2 or not (self.spec.features or states.shape[1] == self.spec.dim):
             raise InputError(f"states must be [N, {self.spec.dim}], not {list(states.shape)}")
+        if not np.isfinite(states).all():
+            raise InputError("states must be finite")
+        if not 0 <= step < self.spec.horizon:
+            raise InputError(f"step must be 0 to {self.spec.horizon - 1}, not {step}")
         q = action_values(self.spec, self.estimates[step], states)
         return self.order[q[:, self.order].argmax(1)]
 

@@ -47,6 +47,14 @@ def values(setting: Any) -> list[Any]:
     return [item.item() if isinstance(item, np.generic) else item for item in items]
 
 
+def lists(settings: Settings) -> dict[str, list[Any]]:
+    """The values of each setting, which must have some."""
+    found = {name: values(given) for name, given in settings.items()}
+    if empty := [name for name, options in found.items() if not options]:
+        raise InputError(f"{empty[0]} has no values")
+    return found
+
+
 def apply(experiment: Experiment, changes: Overrides) -> Experiment:
     """The experiment with every setting moved into the tables of the algorithms that have it."""
     sweeps = list(experiment.sweeps.values())

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from ..algorithms.base import Algorithm, Cost
 from ..envs.errors import DataUnavailableError, InputError
-from ..envs.task import Task
+from ..envs.task import Task, check_size
 from . import devices, registry
 from .choice import Choice, setting_names
 from .experiment import Experiment, Settings, Sweep
-from .overrides import values
+from .overrides import lists, values
 from .run import Run, code_of
 
 UNFETCHED = "unfetched"  # in place of a data hash
@@ -34,7 +34,7 @@ def make_plan(
     experiment: Experiment, device: str, memory: float, say: Callable[[str], None], dry: bool
 ) -> Plan:
     """A `dry` plan fetches no large data set, and so cannot be run."""
-    _check_size(experiment)
+    _check_count(experiment)
     _check_names(experiment)
     # Settings first, so that a slip is reported before any download.
     chosen = {name: _algorithms(sweep, device) for name, sweep in experiment.sweeps.items()}
@@ -70,9 +70,7 @@ def cost(task: Choice, algorithm: Choice, K: int) -> Cost:
 
 
 def _check_fits(task: Choice, algorithm: Choice, K: int, memory: float, counted: bool) -> None:
-    most = task.build().max_episodes if counted else None
-    if most is not None and most < K:
-        raise InputError(f"{task.name} holds {most:,} episodes: K must be 1 to {most}, not {K}")
+    check_size(task.name, K, task.build().max_episodes if counted else None)
     needed = task.build().log_bytes(K)
     if needed > memory or (needed := cost(task, algorithm, K).bytes) > memory:
         raise InputError(
@@ -155,14 +153,12 @@ def _algorithms(sweep: Sweep, device: str) -> list[Choice]:
 
 def _grid(settings: Settings) -> Iterator[Settings]:
     """Every combination. Neither TOML nor a shell has a null, so "none" stands for it."""
-    if empty := [key for key, value in settings.items() if not values(value)]:
-        raise InputError(f"{empty[0]} has no values")
-    for combination in itertools.product(*map(values, settings.values())):
+    for combination in itertools.product(*lists(settings).values()):
         given = (None if value in ("none", "None") else value for value in combination)
         yield dict(zip(settings, given, strict=True))
 
 
-def _check_size(experiment: Experiment) -> None:
+def _check_count(experiment: Experiment) -> None:
     def size(settings: Settings) -> int:
         return math.prod(len(values(value)) for value in settings.values())
 

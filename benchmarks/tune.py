@@ -16,7 +16,7 @@ from ..plots.tune import ranked, trial_name
 from . import registry
 from .choice import defaults, setting_names
 from .experiment import Declaration, Experiment, Settings, Sweep
-from .overrides import values
+from .overrides import lists
 
 FIRST_SEED = 1000
 MAX_TRIALS = 10_000
@@ -49,14 +49,12 @@ def candidates(space: Settings, trials: int) -> list[Settings]:
 
     Methods that share a setting and its values try them in the same order, which pairs the search.
     """
-    lists = {name: list(dict.fromkeys(values(given))) for name, given in space.items()}
-    if empty := [name for name, options in lists.items() if not options]:
-        raise InputError(f"{empty[0]} has no values")
-    wanted, found = min(trials, math.prod(map(len, lists.values()))), dict[tuple[Any, ...], None]()
-    draws = [_in_rounds(name, options) for name, options in lists.items()]
+    options = {name: list(dict.fromkeys(given)) for name, given in lists(space).items()}
+    wanted = min(trials, math.prod(map(len, options.values())))
+    draws, found = [_in_rounds(*item) for item in options.items()], dict[tuple[Any, ...], None]()
     while len(found) < wanted:
         found[tuple(map(next, draws))] = None
-    return [dict(zip(lists, combination, strict=True)) for combination in found]
+    return [dict(zip(options, combination, strict=True)) for combination in found]
 
 
 def write_winners(
@@ -78,11 +76,11 @@ def write_winners(
         table = _table(sweep, "algorithms")
         for source in [s for s in under.algorithms if s not in space.algorithms and s not in table]:
             table[source] = False  # it was not tuned
-        for source, lists in space.algorithms.items():
+        for source, ranges in space.algorithms.items():
             winner: Any = best.loc[name, registry.row_name("algorithm", source)]
             if math.isinf(winner["loss"]):
                 raise InputError(f"every trial of {source} on {name} failed")
-            table[source] = _exactly(source, candidates(lists, trials)[winner["trial"]], under)
+            table[source] = _exactly(source, candidates(ranges, trials)[winner["trial"]], under)
     for name in declaration.resolve().sweeps.keys() - spaces.sweeps.keys():
         _table(tuned, "sweeps").setdefault(name, False)
     path = out / f"{declaration.name}-tuned.toml"

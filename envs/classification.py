@@ -6,10 +6,10 @@ import numpy as np
 from pydantic.dataclasses import dataclass
 
 from .data import Dataset, Floats, Ints, Policy
-from .task import TEST_CONTEXTS, Task, stream
+from .task import TEST_CONTEXTS, Task, check_size, stream
 
 
-def held_out(examples: int) -> int:
+def _held_out(examples: int) -> int:
     return min(TEST_CONTEXTS, examples // 5)
 
 
@@ -34,9 +34,14 @@ class Classification(Task):
 
     @property
     def max_episodes(self) -> int:
-        return self.size - held_out(self.size) * (1 + self.validation)
+        return self.loggable(self.size)
+
+    def loggable(self, examples: int) -> int:
+        """How many of them are not held out."""
+        return examples - _held_out(examples) * (1 + self.validation)
 
     def log(self, K: int, seed: int) -> Dataset:
+        check_size("the task", K, self.max_episodes)
         rows, actions = stream(seed, "order").permutation(self.max_episodes)[:K], self.spec.actions
         labels = self.labels()[rows]
         correct = stream(seed, "correct").random(K) < 0.5
@@ -55,4 +60,4 @@ class Classification(Task):
 
     @property
     def _test_rows(self) -> Ints:
-        return self.max_episodes + np.arange(held_out(self.size))
+        return self.max_episodes + np.arange(_held_out(self.size))

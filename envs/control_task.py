@@ -7,7 +7,6 @@ from abc import ABC, abstractmethod
 from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 from pydantic import PositiveInt
 from pydantic.dataclasses import dataclass
 
@@ -15,8 +14,8 @@ from . import flat_cache, minari_store
 from .errors import DataUnavailableError
 from .minari_store import Header
 from .simulator import Simulator
-from .task import Task, stream
-from .termination import healthy_box
+from .task import Task, check_size, stream
+from .termination import known_box
 from .transitions import ControlPolicy, ControlSpec, Transitions
 
 
@@ -86,19 +85,18 @@ class ControlTask(ABC):
         env, reference, _, _ = self.header
         wrappers = [(wrapper.name, wrapper.kwargs) for wrapper in env.additional_wrappers]
         about = [env.id, env.kwargs, env.max_episode_steps, wrappers, reference]
-        digest = hashlib.sha256(json.dumps(about).encode())
-        for array in flat_cache.load(self.minari_id).arrays().values():
-            digest.update(np.ascontiguousarray(array).data)
-        return digest.hexdigest()
+        about.append(flat_cache.digest(self.minari_id))
+        return hashlib.sha256(json.dumps(about).encode()).hexdigest()
 
     def log(self, K: int | None = None, seed: int = 0) -> Transitions:
         """All episodes, or a seeded sample of K. A larger K holds a smaller one's episodes."""
         self.fetch()
         env = self.header.env
-        healthy = healthy_box(env.name, env.kwargs or env.additional_wrappers)
+        healthy = known_box(env.name, env.kwargs or env.additional_wrappers)
         data = dataclasses.replace(flat_cache.load(self.minari_id), healthy=healthy)
         if K is None or len(data.lengths) == K:
             return data
+        check_size(self.dataset, K, len(data.lengths))
         return data.select(stream(seed, "episodes").permutation(len(data.lengths))[:K])
 
     def mean_return(self, policy: ControlPolicy, seed: int) -> float:

@@ -3,9 +3,9 @@
 import contextlib
 import dataclasses
 import re
-import shutil
 import tempfile
 from collections.abc import Generator, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +23,7 @@ from .simulator import Simulator
 from .transitions import Episode, Transitions
 
 Reference = tuple[float, float]  # the returns that score 0 and 100
+Stamp = tuple[tuple[Path, tuple[int, ...]], ...]
 
 
 class Header(NamedTuple):
@@ -45,6 +46,12 @@ def folder(dataset_id: str) -> Path:
 
 def files(dataset_id: str) -> list[Path]:
     return sorted(path for path in folder(dataset_id).rglob("*") if path.is_file())
+
+
+def stamp(dataset_id: str) -> Stamp:
+    """A key for caches, which changes whenever a file of the data set is written."""
+    states = {path: path.stat() for path in files(dataset_id)}
+    return tuple((path, (s.st_ino, s.st_size, s.st_mtime_ns)) for path, s in states.items())
 
 
 def exists(dataset_id: str) -> bool:
@@ -71,11 +78,17 @@ def write(
             with contextlib.suppress(ValueError):  # it exists
                 create_namespace(namespace)
         target.mkdir(parents=True, exist_ok=True)
-        shutil.rmtree(target / "data", ignore_errors=True)
+        with contextlib.suppress(FileNotFoundError):
+            (target / "data").rename(Path(scratch, "old"))
         data.rename(target / "data")
 
 
 def header(dataset_id: str) -> Header:
+    return _header(dataset_id, stamp(dataset_id))
+
+
+@cache
+def _header(dataset_id: str, _: Stamp) -> Header:
     with _reading(dataset_id):
         dataset = minari.load_dataset(dataset_id)
         metadata = dataset.storage.metadata

@@ -13,7 +13,7 @@ from pydantic import Field, NonNegativeInt
 from pydantic.dataclasses import dataclass
 
 from . import table_file
-from .classification import Classification, held_out
+from .classification import Classification
 from .data import Floats, Ints, Spec
 from .errors import InputError
 from .table_columns import MAX_CATEGORIES, Column, check_numbers, one_hot, standardised
@@ -107,7 +107,7 @@ def _examples(task: Table, *version: int) -> Examples:
     coded = {_position(item, names) for item in _items(task.categories)}
     kept = {i: column for i, column in enumerate(columns) if i not in left_out and column.values}
     order = stream(0, "rows").permutation(rows)  # files often come sorted by label
-    seen = order[: rows - held_out(rows) * (1 + task.validation)]
+    seen = order[: task.loggable(rows)]
     contexts, numeric = _encoded(kept, shown, coded, seen)
     summary = (
         f"{rows:,} rows, {'a' if cells.header else 'no'} header, {cells.skipped} lines skipped "

@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import ConfigDict
 
 from .data import Dataset, Floats, Policy, Spec
+from .errors import InputError
 
 TEST_CONTEXTS = 1000
 
@@ -52,6 +53,11 @@ class Task(ABC):
     @abstractmethod
     def suboptimality(self, policy: Policy, seed: int) -> float:
         """V*(s) - V^pi(s) under the mean rewards, averaged over start states."""
+
+
+def check_size(name: str, K: int, most: int | None) -> None:
+    if most is not None and most < K:
+        raise InputError(f"{name} holds {most:,} episodes: K must be 1 to {most}, not {K}")
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:

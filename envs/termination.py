@@ -11,6 +11,6 @@ HEALTHY = {
 }
 
 
-def healthy_box(name: str, settings: object) -> Floats | None:
+def known_box(name: str, settings: object) -> Floats | None:
     """[2, state_size] of lows and highs. None for other environments, or with changed settings."""
     return np.array(HEALTHY[name]).T if name in HEALTHY and not settings else None

@@ -34,6 +34,10 @@ def test_episodes_and_control_arrays_fit():
     assert policy.act([[0.5, 0, 0]]) == pytest.approx(np.tanh(0.5), abs=0.1)
 
 
+def linlcb():
+    return api.fit("linlcb", api.log(STATES, ACTIONS, REWARDS))
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
@@ -43,7 +47,9 @@ def test_episodes_and_control_arrays_fit():
         (lambda: api.control_log(STATES, STATES, REWARDS, ACTIONS > 0, STATES), "scale them"),
         (lambda: api.fit("bc", api.log(STATES, ACTIONS, REWARDS)), "control_log"),
         (lambda: api.fit("linlcb", api.log(STATES, ACTIONS, REWARDS), bta=1), "did you mean"),
-        (lambda: api.fit("linlcb", api.log(STATES, ACTIONS, REWARDS)).act([1, 2, 3]), r"\[N, 3\]"),
+        (lambda: linlcb().act([1, 2, 3]), r"\[N, 3\]"),
+        (lambda: linlcb().act(STATES * np.nan), "states must be finite"),
+        (lambda: linlcb().act(STATES, 1), "step must be 0 to 0"),
         (lambda: api.run(task="cos"), "task and algorithm"),
         (lambda: api.run("figure33"), "did you mean 'figure3'"),
         (lambda: api.save_policy(Spec(print), "x"), "cannot save Spec.value"),

@@ -89,6 +89,12 @@ def test_minari_is_read_once_and_a_damaged_cache_is_made_anew(tmp_path, monkeypa
     assert len(task.log()) == 4
 
 
+def test_a_replaced_data_set_replaces_its_cache(tmp_path):
+    assert len(stored(episode(4)).log()) == 4
+    assert len(stored(episode(6)).log()) == 6
+    assert len(list((tmp_path / "data/flat").iterdir())) == 1
+
+
 def test_the_hash_follows_the_content_and_not_the_name():
     original = stored(episode(4)).source_hash()
     assert stored(episode(4), name="copy").source_hash() == original
@@ -100,6 +106,8 @@ def test_K_is_a_seeded_and_nested_sample_of_episodes():
     task = stored(*(episode(1, start) for start in range(30)))
     assert set(task.log(5, 0).rewards) < set(task.log(10, 0).rewards)
     assert set(task.log(5, 0).rewards) != set(task.log(5, 1).rewards)
+    with pytest.raises(InputError, match="holds 30 episodes"):
+        task.log(31, 0)
 
 
 def test_a_stored_environment_cannot_name_code_to_run(tmp_path):
