@@ -44,6 +44,10 @@ class Learner(ABC, Generic[Method]):
         """Of the budget: the phase of a method with a schedule."""
         return PHASES * step // self.method.steps
 
+    def is_past(self, share: float, step: int) -> bool:
+        """Whether this share of the budget is spent: the phase of a method with a warm-up."""
+        return step >= share * self.method.steps
+
     def batch(self) -> Batch:
         return self.log.sample(self.method.batch_size)
 

@@ -67,8 +67,7 @@ class BearLearner(Learner[Bear]):
         )
 
     def phase(self, step: int) -> bool:
-        """Whether the warm-up is over."""
-        return step >= self.method.warm_up * self.method.steps
+        return self.is_past(self.method.warm_up, step)
 
     def update(self, batch: Batch, phase: int) -> Tensor:
         method = self.method

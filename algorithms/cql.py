@@ -41,8 +41,7 @@ class _Learner(SoftLearner[CQL]):
         self.samples = method.samples
 
     def phase(self, step: int) -> bool:
-        """Whether the warm-up is over."""
-        return step >= self.method.warm_up * self.method.steps
+        return self.is_past(self.method.warm_up, step)
 
     def targets(self, step: Step, next_q: Tensor) -> Tensor:
         return step.batch.rewards + step.batch.discounts * next_q.amin((0, 2))

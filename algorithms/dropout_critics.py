@@ -8,7 +8,6 @@ from torch.nn.functional import normalize
 
 from ..envs.data import Floats
 from .critics import Critics
-from .layers import Trained
 from .passes import signed_bits
 
 MASKS = 4096  # drawn once; each row takes one at random, which is far cheaper than a fresh one
@@ -26,7 +25,6 @@ class DropoutCritics(Critics):
         dropout: float,
     ) -> None:
         super().__init__(M, sizes, dtype, generator)
-        Trained.__init__(self, self.weights.flat.clone())
         self.generator, self.keep = generator, 1 - dropout
         draws = torch.rand(MASKS, sizes[1], generator=generator, device=generator.device)
         self.masks = (draws < self.keep).to(signed_bits(self.weights.working[0]).dtype)
@@ -59,6 +57,9 @@ class DropoutCritics(Critics):
         """With each unit at its mean, in place of dropout."""
         (first, *later), biases = super().arrays()
         return [first, *(matrix * self.keep for matrix in later)], biases
+
+    def _trained(self) -> Tensor:
+        return self.weights.flat.clone()
 
     def _drop(self, h: Tensor) -> None:
         rows = torch.randint(

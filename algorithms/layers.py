@@ -50,7 +50,7 @@ class Stack(Trained):
         for index, layer in enumerate(self.weights.layers):
             bound = sizes[index // 2] ** -0.5  # as PyTorch starts them
             layer.uniform_(-bound, bound, generator=generator)
-        super().__init__(self.weights.flat)
+        super().__init__(self._trained())
         self.weights.round()
         self.follow(1.0)
 
@@ -89,6 +89,10 @@ class Stack(Trained):
         *hidden, head, bias = (layer[0].cpu().numpy() for layer in self.weights.layers)
         matrices, biases = [*hidden[::2], head.T], [*hidden[1::2], bias]
         return [matrix.copy() for matrix in matrices], [bias.flatten() for bias in biases]
+
+    def _trained(self) -> Tensor:
+        """What Adam moves."""
+        return self.weights.flat
 
     def _constant(self, weights: Weights, inputs: Sequence[Tensor]) -> Tensor:
         rows, shape = joined(inputs)

@@ -12,7 +12,7 @@ from .base import Cost
 from .dynamics import BATCH_SIZE, DEPTH, MODELS, Dynamics
 from .gaussian import Draw
 from .layers import Trained
-from .replay import Batch, Log
+from .replay import Batch, Log, as_rows
 from .sac import SAC, SoftLearner
 
 ROUNDS_KEPT = 5
@@ -91,8 +91,7 @@ class _Learner(SoftLearner[MOPO]):
         for table in into:
             actions = Draw(self.actor.frozen(states)[0], self.generator).actions[0]
             rewards, following, stds = self.dynamics.step(states, actions)
-            rewards = penalised_rewards(rewards, stds, self.method.weight)[:, None]
-            alive = ((self.low <= following) & (following <= self.high)).all(1, keepdim=True)
-            fields = [states, actions, rewards, following, self.method.discount * alive]
-            torch.cat(fields, 1, out=table)
-            states = torch.where(alive, following, self.log.sample(len(states)).states)
+            rewards = penalised_rewards(rewards, stds, self.method.weight)
+            alive = ((self.low <= following) & (following <= self.high)).all(1)
+            table.copy_(as_rows(states, actions, rewards, following, self.method.discount * alive))
+            states = torch.where(alive[:, None], following, self.log.sample(len(states)).states)

@@ -15,6 +15,7 @@ import torch
 from torch import Tensor
 
 from ..envs.data import Floats, Spec
+from .relu import where_active
 
 Weights = Sequence[Tensor]
 
@@ -152,8 +153,3 @@ class Symmetric(Network):
 
 def _activate(z: Tensor, dropout: Dropout | None, layer: int) -> Tensor:
     return z.relu_() if dropout is None else z.relu_().mul_(dropout.masks[layer])
-
-
-def where_active(delta: Tensor, h: Tensor) -> Tensor:
-    """Zero `delta` where ReLU or dropout silenced the unit, in one pass and in place."""
-    return torch.ops.aten.threshold_backward.grad_input(delta, h, 0, grad_input=delta)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
-from .networks import where_active
+from .relu import where_active
 
 Drop = Callable[[Tensor], object]  # silences some of a layer's activations, in place
 

@@ -55,7 +55,7 @@ class _Learner(SoftLearner[PBRL]):
             self.weight.copy_(next_weight(self.method, self.weight, phase, mean < self.previous))
             self.previous.copy_(mean)
             self.schedule[1:3] = 0
-        return phase
+        return 0  # the update reads `weight`, so one graph serves it throughout
 
     def targets(self, step: Step, next_q: Tensor) -> Tensor:
         lowered = next_q - self.method.target_weight * disagreement(next_q)

@@ -10,7 +10,7 @@ from ..envs.transitions import ControlSpec, Transitions
 
 
 class Batch(NamedTuple):
-    rows: Tensor  # into the data
+    rows: Tensor  # into the table that was sampled
     states: Tensor
     actions: Tensor
     rewards: Tensor
@@ -19,10 +19,17 @@ class Batch(NamedTuple):
 
     @classmethod
     def of(cls, table: Tensor, rows: Tensor, spec: ControlSpec) -> "Batch":
-        """`table` has a row for each transition, with the other fields side by side."""
+        """`table` has a row for each transition."""
         widths = [spec.state_size, spec.action_size, 1, spec.state_size, 1]
         s, a, r, following, discounts = table.index_select(0, rows).split(widths, 1)
         return cls(rows, s, a, r[:, 0], following, discounts[:, 0])
+
+
+def as_rows(
+    states: Tensor, actions: Tensor, rewards: Tensor, next_states: Tensor, discounts: Tensor
+) -> Tensor:
+    """The table that `Batch.of` reads."""
+    return torch.column_stack([states, actions, rewards, next_states, discounts])
 
 
 class Log:
@@ -32,9 +39,9 @@ class Log:
         self.shift = data.states.mean(0, np.float64).astype(np.float32)
         self.scale = data.states.std(0, np.float64).astype(np.float32) + 1e-3
         s, following = ((x - self.shift) / self.scale for x in (data.states, data.next_states))
-        discounts = discount * ~data.terminals[:, None]
-        fields = [s, data.actions, data.rewards[:, None], following, discounts]
-        self.table = torch.from_numpy(np.hstack(fields, dtype=np.float32)).to(generator.device)
+        fields = [s, data.actions, data.rewards, following, discount * ~data.terminals]
+        table = as_rows(*(torch.as_tensor(field, dtype=torch.float32) for field in fields))
+        self.table = table.to(generator.device)
 
     def sample(self, count: int, table: Tensor | None = None) -> Batch:
         """With replacement, from the log or from another table like its own."""

@@ -19,7 +19,7 @@ class Ridge:
         self.rows = [np.flatnonzero(problem.block == a) for a in range(problem.spec.blocks)]
         self.x = [problem.x[rows].astype(np.float64) for rows in self.rows]
         prior = ridge * np.eye(problem.spec.dim)
-        # L^-1 for Lambda = L L^T: every use below is then a matrix product.
+        # The root of Lambda^-1: L^-1 for Lambda = L L^T. Every use is then a matrix product.
         self.roots: list[Floats] = [
             lapack.dtrtri(np.linalg.cholesky(prior + x.T @ x), lower=True)[0] for x in self.x
         ]

@@ -19,11 +19,12 @@ from ..envs.data import Dataset, Spec
 from ..envs.episodes import split
 from ..envs.errors import InputError
 from ..envs.transitions import Transitions
-from . import choice, fingerprint, plan, plugins, registry, store
+from . import choice, fingerprint, plan, plugins, registry
 from .experiment import Declaration, Settings
 from .fitting import seed_globals
 from .overrides import Overrides, apply, values
 from .runner import Place, Runner
+from .store import frame as read
 
 __all__ = ["control_log", "figure", "fit", "load_policy", "log", "read", "run", "save_policy"]
 
@@ -125,11 +126,6 @@ def run(
         raise RuntimeError(f"{outcome.report()}\nThe other runs are in {outcome.table}")
     assert outcome.table is not None
     return read(outcome.table)
-
-
-def read(path: str | Path) -> pd.DataFrame:
-    """A stored table."""
-    return store.read(Path(path)).to_pandas()
 
 
 def figure(

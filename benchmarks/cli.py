@@ -55,9 +55,9 @@ def plot(path: Path, **layout: Any) -> None:
 def report(folder: Path) -> None:
     """Judge the paper's claims by the tables in FOLDER, and write report.md there."""
     from ..plots.report import page
-    from .store import read
+    from .store import frame
 
-    text = page({table.name: read(table).to_pandas() for table in _tables(folder)})
+    text = page({table.name: frame(table) for table in _tables(folder)})
     (folder / "report.md").write_text(text, encoding="utf-8")
     click.echo(f"{text.partition('## ')[0]}Wrote {folder / 'report.md'}")
 

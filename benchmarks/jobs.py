@@ -8,7 +8,6 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..algorithms.base import training_key
-from ..envs.errors import InputError
 from .fitting import Bench
 from .plan import cost
 from .run import Row, Run, code_of
@@ -83,8 +82,6 @@ def group(runs: Iterable[Run]) -> list[Job]:
 
 def shard(runs: Iterable[Run], index: int, count: int) -> list[Run]:
     """Part `index`, from 1, of `count` with like forecasts. What is stored plays no part."""
-    if not 1 <= index <= count:
-        raise InputError(f"there is no shard {index} of {count}: they count from 1")
     jobs = group(runs)
     loads, own = [(0.0, part) for part in range(1, 1 + min(count, len(jobs)))], list[Run]()
     for job in jobs:

@@ -9,7 +9,7 @@ from ..algorithms.actor_critic import ActorCritic
 from ..envs.transitions import ControlSpec, Episode, Transitions
 from .choice import Choice
 
-UPDATES = 15
+UPDATES = 30
 
 
 def training_seconds(algorithm: Choice, spec: ControlSpec) -> float | None:
@@ -19,8 +19,8 @@ def training_seconds(algorithm: Choice, spec: ControlSpec) -> float | None:
         return None
     states, actions = rng.random((1001, spec.state_size)), rng.random((1000, spec.action_size))
     data = Transitions.of([Episode(states, actions, rng.random(1000), False)])
-    reports = dataclasses.replace(method, steps=2 * UPDATES).train(data, 0, reports=2)
-    next(reports)  # the warm-up
+    # Whole runs, since a method may do part of its work before the first update.
+    list(dataclasses.replace(method, steps=2).train(data, 0))  # the warm-up
     began = time.perf_counter()
-    next(reports, None)
+    list(dataclasses.replace(method, steps=UPDATES).train(data, 0))
     return (time.perf_counter() - began) / UPDATES * method.steps

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ..envs.errors import InputError
 from ..envs.files import replacing
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 SCHEMA_VERSION = 1
 
@@ -61,6 +64,11 @@ def write(path: Path, rows: Sequence[dict[str, Any]]) -> None:
     columns["schema_version"] = pa.array([SCHEMA_VERSION] * len(rows))
     with replacing(path) as file:
         pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
+
+
+def frame(path: str | Path) -> "pd.DataFrame":
+    """A stored table."""
+    return read(Path(path)).to_pandas()
 
 
 def read(path: Path) -> pa.Table:

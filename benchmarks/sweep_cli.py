@@ -44,8 +44,7 @@ def tune(file: str | None, preset: str | None, trials: int, **options: Any) -> N
     spaces = _changed(declaration.resolve(preset), options)
     searched = tune.search(spaces, declaration.resolve(), trials)
     if table := _execute(searched, options, strict=False):
-        frame = store.read(table).to_pandas()
-        path = tune.write_winners(declaration, spaces, frame, trials, table.parent)
+        path = tune.write_winners(declaration, spaces, store.frame(table), trials, table.parent)
         click.echo(f"Winners {path}\nReport them with: viper-bench run {path} --preset tuned")
 
 
@@ -60,9 +59,9 @@ def figure(name: str) -> click.Command:
 
 def draw(table: Path, **layout: Any) -> None:
     from ..plots.render import render
-    from .store import read
+    from . import store
 
-    frame = read(table).to_pandas()
+    frame = store.frame(table)
     if "plot" not in frame:
         raise InputError(f"{table} is one stored run: finish its sweep, which writes the table")
     summary, paths = render(frame, table, **layout)

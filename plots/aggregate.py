@@ -32,6 +32,12 @@ class Estimate(NamedTuple):
         return f"{self.value:.1f}{bounds}"
 
 
+class Summary(NamedTuple):
+    algorithm: str
+    scores: Scores
+    iqm: Estimate
+
+
 def iqm(scores: Scores) -> Estimate:
     def statistic(*tasks: NDArray[np.floating], axis: int = -1) -> NDArray[np.floating]:
         return np.asarray(stats.trim_mean(np.concatenate(tasks, axis), 0.25, axis))
@@ -51,37 +57,36 @@ def profile(scores: Scores, thresholds: NDArray[np.floating]) -> NDArray[np.floa
     return (np.concatenate(scores)[:, None] > thresholds).mean(0)
 
 
-def complete(runs: pd.DataFrame) -> dict[str, Scores]:
-    """The scores of each method that has equally many on every task, and no failed run."""
-    found, tasks = dict[str, Scores](), runs["title"].nunique()
+def summaries(runs: pd.DataFrame) -> dict[str, Summary]:
+    """Of each method that has equally many scores on every task, and no failed run."""
+    found, tasks = dict[str, Summary](), runs["title"].nunique()
     for method, rows in runs.groupby("method", sort=False):
         scores = [task.to_numpy(float) for _, task in rows.groupby("title")["score"]]
         even = len(scores) == tasks > 1 and len({len(task) for task in scores}) == 1
         if even and rows["score"].notna().all():
-            found[str(method)] = scores
+            found[str(method)] = Summary(rows["algorithm"].iloc[0], scores, iqm(scores))
     return found
 
 
-def figure(frame: pd.DataFrame, kinds: dict[str, pd.DataFrame]) -> Sheet:
+def figure(frame: pd.DataFrame, kinds: dict[str, dict[str, Summary]]) -> Sheet:
     """A row for each kind of data."""
     drawn, axes = grid(2 * len(kinds), 2)
-    for (kind, runs), left, right in zip(kinds.items(), axes[::2], axes[1::2], strict=True):
-        _row(left, right, runs)
-        left.set_title(f"{runs['title'].nunique()} {kind} tasks")
+    for (kind, methods), left, right in zip(kinds.items(), axes[::2], axes[1::2], strict=True):
+        _row(left, right, methods)
+        left.set_title(f"{len(next(iter(methods.values())).scores)} {kind} tasks")
     return finish(drawn, frame, f"{LEGEND} {control.caption(frame)}")
 
 
-def _row(left: Axes, right: Axes, runs: pd.DataFrame) -> None:
-    methods = complete(runs)
-    algorithms = runs.drop_duplicates("method").set_index("method")["algorithm"]
-    variants = algorithms.groupby(algorithms).cumcount()
-    thresholds = np.linspace(min(0, runs["score"].min() - 1), runs["score"].max() + 1, 200)
-    for place, (method, scores) in enumerate(methods.items()):
-        estimate, (_, color, marker) = iqm(scores), look(algorithms[method])
+def _row(left: Axes, right: Axes, methods: dict[str, Summary]) -> None:
+    every = np.concatenate([task for summary in methods.values() for task in summary.scores])
+    thresholds = np.linspace(min(0, every.min() - 1), every.max() + 1, 200)
+    algorithms = [summary.algorithm for summary in methods.values()]
+    for place, (method, (algorithm, scores, estimate)) in enumerate(methods.items()):
+        _, color, marker = look(algorithm)
         record(left, pd.DataFrame([estimate]), method)
         left.hlines(place, estimate.low, estimate.high, color=color)
         left.plot(estimate.value, place, color=color, marker=marker, markersize=5)
-        style: Any = line_style(algorithms[method], variants[method])
+        style: Any = line_style(algorithm, algorithms[:place].count(algorithm))
         shares = profile(scores, thresholds)
         right.plot(thresholds, shares, markevery=(3 * place % 25, 25), gid=method, **style)
         record(right, pd.DataFrame({"score": thresholds, "value": shares}), method, "score")

@@ -22,11 +22,16 @@ def draw(frame: pd.DataFrame) -> Drawing:
     order = runs["level"].map({level: place for place, level in enumerate(LEVELS)})
     runs = runs.assign(order=order).sort_values(["order", "robot"], kind="stable")
     methods, quoted = list(runs["method"].unique()), published("table2")
-    kinds = runs.groupby(control.source(runs["task"]), sort=False)
-    table = pd.concat(_block(str(kind), rows, methods, quoted) for kind, rows in kinds).fillna("-")
+    blocks, summarised = list[pd.DataFrame](), dict[str, dict[str, aggregate.Summary]]()
+    for kind, rows in runs.groupby(control.source(runs["task"]), sort=False):
+        blocks.append(_block(str(kind), rows, methods, quoted))
+        if summaries := aggregate.summaries(rows):
+            estimates = {method: str(summary.iqm) for method, summary in summaries.items()}
+            blocks.append(pd.DataFrame([{"Task": f"IQM ({kind})"} | estimates]))
+            summarised[str(kind)] = summaries
+    table, legend = pd.concat(blocks).fillna("-"), [LEGEND]
     figures = {"-curves": control.learning_curves(frame)}
-    legend = [LEGEND]
-    if summarised := {str(kind): rows for kind, rows in kinds if aggregate.complete(rows)}:
+    if summarised:
         figures["-profile"] = aggregate.figure(frame, summarised)
         legend.append(aggregate.LEGEND)
     caption = " ".join([*legend, control.caption(frame), *frame["note"].unique()]).strip()
@@ -57,9 +62,6 @@ def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFra
         cells.append(
             {"Task": f"Average ({kind})"} | {str(k): f"{v:.1f}" for k, v in average.items()}
         )
-    if methods_with_all := aggregate.complete(runs):
-        estimates = {name: str(aggregate.iqm(scores)) for name, scores in methods_with_all.items()}
-        cells.append({"Task": f"IQM ({kind})"} | estimates)
     return pd.DataFrame(cells)
 
 

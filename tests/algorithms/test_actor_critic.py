@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -87,6 +89,26 @@ def test_each_critic_has_noise_of_its_own_that_stays_with_the_sample():
     assert torch.equal(rewards, learner.targets(step, torch.zeros(3, 9000, 1)))
     noise = rewards - step.batch.rewards
     torch.testing.assert_close(noise.cov(), 4 * torch.eye(3), atol=0.3, rtol=0)
+
+
+def test_mopo_imagines_known_dynamics_in_their_own_units_and_ends_where_they_do():
+    rng, spread = np.random.default_rng(0), np.array([0.1, 10])
+    s, a = rng.normal(0, [1, 100], (4000, 2)), rng.uniform(-1, 1, (4000, 1))
+    following = s + [1, 100] * a + rng.normal(0, spread, s.shape)
+    steps = zip(np.stack([s, following], 1), a[:, None], 2 * a, following[:, 0] > 1, strict=True)
+    data = replace(
+        Transitions.of([Episode(*step) for step in steps]), healthy=[[-99, -1e4], [1, 1e4]]
+    )
+    log = Log(data, 0.99, seeded())
+    learner = MOPO(**METHODS[MOPO] | {"steps": 600, "weight": 0.1, "rollouts": 100}).learner(log)
+    learner.phase(0)
+    _, s, a, r, following, discounts = log.sample(2000, learner.imagined[0, 0])
+    s, following = (x.numpy() * log.scale + log.shift for x in (s, following))
+    noise = following - s - [1, 100] * a.numpy()
+    np.testing.assert_allclose(noise.mean(0) / spread, 0, atol=0.3)
+    np.testing.assert_allclose(noise.std(0), spread, rtol=0.3)
+    assert (2 * a[:, 0] - r).mean() == pytest.approx(0.1 * np.linalg.norm(spread), rel=0.4)
+    np.testing.assert_array_equal(discounts == 0, following[:, 0] > 1)
 
 
 def short(kind, **changes):

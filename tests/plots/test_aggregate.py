@@ -26,5 +26,6 @@ def test_one_seed_gives_no_interval():
 def test_a_method_that_lacks_a_task_or_a_run_is_not_summarised():
     rows = [("whole", "a", 1), ("whole", "b", 2), ("partial", "a", 1)]
     rows += [("failed", "a", 1), ("failed", "b", None)]
-    found = aggregate.complete(pd.DataFrame(rows, columns=["method", "title", "score"]))
+    runs = pd.DataFrame(rows, columns=["method", "title", "score"]).assign(algorithm="bc")
+    found = aggregate.summaries(runs)
     assert list(found) == ["whole"]
