@@ -6,7 +6,7 @@ from torch.nn.functional import pad
 from .adam import Adam
 from .networks import Network
 
-GROUP_FLOATS = 2**20  # weights in one group on a CPU, so that their state stays in cache
+GROUP_FLOATS = 2**19  # weights in one group on a CPU, so that their state stays in cache
 LANES = 16  # floats in the widest vector register
 
 
