@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from .curves import Drawing
-from .series import as_text
+from .drawing import Drawing
+from .markup import as_text
 
 
 def draw(frame: pd.DataFrame) -> Drawing:

@@ -1,4 +1,4 @@
-"""The paper's claims, and our controls, as comparisons on stored results."""
+"""The paper's claims, and our own checks, as comparisons on stored results."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from . import control
-from .series import interval, log_slope, mean_and_bounds, published
+from .intervals import interval, log_slope, mean_and_bounds
+from .quoted import published
 from .style import look
 from .table2 import NAME
 
@@ -23,7 +24,11 @@ class Comparison(NamedTuple):
     ours: str
     tested: str  # the quantity that decides, with its interval
     n: int
-    outcome: str  # holds, unclear or fails
+    outcome: str  # holds, unclear, fails or missing
+
+
+def _missing(what: str, quoted: str) -> Comparison:
+    return Comparison(what, quoted, "-", "-", 0, "missing")
 
 
 Comparisons = Iterator[Comparison]
@@ -36,17 +41,16 @@ class Claim(NamedTuple):
     short_of_budget: Callable[[pd.DataFrame], str] = lambda frame: ""
 
 
-def lower(
-    what: str, a: "pd.Series[float]", b: "pd.Series[float]", quoted: str = "-"
-) -> Comparisons:
-    """Whether a is below b, paired by seed. Nothing where they share no seed."""
+def lower(what: str, a: "pd.Series[float]", b: "pd.Series[float]", quoted: str = "-") -> Comparison:
+    """Whether a is below b, paired by seed."""
     pairs = pd.concat({"a": a, "b": b}, axis=1).dropna()
-    if len(pairs):
-        difference = pairs["a"] - pairs["b"]
-        _, low, high = mean_and_bounds(difference)
-        outcome = "holds" if high < 0 else "fails" if low > 0 else "unclear"
-        ours = f"{pairs['a'].mean():.3g} and {pairs['b'].mean():.3g}"
-        yield Comparison(what, quoted, ours, interval(difference), len(pairs), outcome)
+    if pairs.empty:
+        return _missing(what, quoted)
+    difference = pairs["a"] - pairs["b"]
+    _, low, high = mean_and_bounds(difference)
+    outcome = "holds" if high < 0 else "fails" if low > 0 else "unclear"
+    ours = _both(pairs["a"].mean(), pairs["b"].mean())
+    return Comparison(what, quoted, ours, interval(difference), len(pairs), outcome)
 
 
 def _by_seed(rows: pd.DataFrame, algorithm: str, y: str = "suboptimality") -> "pd.Series[float]":
@@ -64,54 +68,55 @@ def _viper_beats(rivals: list[str], quote: bool, frame: pd.DataFrame) -> Compari
     for task, rows in frame.groupby("task", sort=False):
         last = rows[rows["K"] == (K := rows["K"].max())]
         for rival in rivals:
+            if rival == "neuralcb" and "mnist" in str(task) and rival not in set(rows["algorithm"]):
+                continue  # the paper has no such run either
             names = ["neural-viper", rival]
             quoted = _both(*(theirs.get((task, K, name), np.nan) for name in names))
             what = f"{task}, K = {K:,}: Neural-VIPeR below {look(rival).label}"
             a, b = (_by_seed(last, name) for name in names)
-            yield from lower(what, a, b, quoted if quote else "-")
+            yield lower(what, a, b, quoted if quote else "-")
 
 
 def _growth(frame: pd.DataFrame) -> Comparisons:
-    rows = frame[
-        (frame["part"] == "batch") & (frame.groupby("panel")["K"].transform("nunique") > 1)
-    ]
+    along_K = frame.groupby("panel")["K"].transform("nunique") > 1
+    rows = frame[along_K & (frame["part"] == "batch")]
     for name, claimed in (("neural-viper", 0), ("neuralcb", 2)):
         seeds = rows[rows["algorithm"] == name].groupby("seed")
-        if len(slopes := pd.Series([log_slope(seed, "K", "seconds") for _, seed in seeds])):
-            mean, low, high = mean_and_bounds(slopes - claimed)
-            inside = max(-low, high) <= EXPONENT_TOLERANCE
-            outside = max(low, -high) > EXPONENT_TOLERANCE
-            yield Comparison(
-                f"{look(name).label}: exponent of K in the time for 1,000 contexts",
-                str(claimed),
-                f"{mean + claimed:.2f}",
-                interval(slopes - claimed),
-                len(slopes),
-                "holds" if inside else "fails" if outside else "unclear",
-            )
+        slopes = pd.Series([log_slope(seed, "K", "seconds") for _, seed in seeds]).dropna()
+        what = f"{look(name).label}: exponent of K in the time for 1,000 contexts"
+        yield _exponent(what, slopes, claimed) if len(slopes) else _missing(what, str(claimed))
+
+
+def _exponent(what: str, slopes: "pd.Series[float]", claimed: int) -> Comparison:
+    _, low, high = mean_and_bounds(excess := slopes - claimed)
+    inside, outside = max(-low, high) <= EXPONENT_TOLERANCE, max(low, -high) > EXPONENT_TOLERANCE
+    outcome = "holds" if inside else "fails" if outside else "unclear"
+    ours = f"{slopes.mean():.2f}"
+    return Comparison(what, str(claimed), ours, interval(excess), len(slopes), outcome)
 
 
 def _members(frame: pd.DataFrame, M: int, aggregate: str) -> "pd.Series[float]":
-    return _by_seed(frame[(frame["M"] == M) & (frame[".aggregate"] == aggregate)], "neural-viper")
+    chosen = (frame["M"] == M) & (frame.get(".aggregate") == aggregate)
+    return _by_seed(frame[chosen], "neural-viper")
 
 
 def _more_members(frame: pd.DataFrame) -> Comparisons:
     theirs, most, fewest = published("figure5").set_index("M"), frame["M"].max(), frame["M"].min()
     quoted = _both(*(theirs["suboptimality"].get(M, np.nan) for M in (most, fewest)))
     a, b = (_members(frame, M, "min") for M in (most, fewest))
-    yield from lower(f"M = {most} below M = {fewest}", a, b, quoted)
+    yield lower(f"M = {most} below M = {fewest}", a, b, quoted)
 
 
 def _minimum(frame: pd.DataFrame) -> Comparisons:
     a, b = (_members(frame, frame["M"].max(), aggregate) for aggregate in ("min", "mean"))
-    yield from lower(f"M = {frame['M'].max()}: the minimum below the same members' mean", a, b)
+    yield lower(f"M = {frame['M'].max()}: the minimum below the same members' mean", a, b)
 
 
 def _pessimism(frame: pd.DataFrame) -> Comparisons:
     for noise, rows in frame[frame["task"] == "linear-mdp"].groupby("task.noise"):
         for name in LINEAR:
             what = f"Noise {noise:g}, mean over H and K: {look(name).label} below LinGreedy"
-            yield from lower(what, _by_seed(rows, name), _by_seed(rows, "lin-greedy"))
+            yield lower(what, _by_seed(rows, name), _by_seed(rows, "lin-greedy"))
 
 
 def _best_average(frame: pd.DataFrame) -> Comparisons:
@@ -124,7 +129,7 @@ def _best_average(frame: pd.DataFrame) -> Comparisons:
             what = f"Average score on {len(tasks)} {kind} tasks: {look(rival).label} below VIPeR"
             quoted = _both(*(means.get(name, np.nan) for name in (rival, "viper")))
             a, b = (_by_seed(whole, name, "score") for name in (rival, "viper"))
-            yield from lower(what, a, b, quoted)
+            yield lower(what, a, b, quoted)
 
 
 def _not_d4rl(frame: pd.DataFrame) -> str:
@@ -137,7 +142,7 @@ def _not_d4rl(frame: pd.DataFrame) -> str:
 
 def _on_bandits(text: str, table: str, rivals: list[str]) -> Claim:
     def lacking(frame: pd.DataFrame) -> str:
-        missing = {"cos", "exp", "mnist", *rivals} - {*frame["task"], *frame["algorithm"]}
+        missing = {"cos", "exp", "mnist"} - set(frame["task"])
         return f"it lacks {', '.join(sorted(missing))}" if missing else ""
 
     return Claim(text, table, partial(_viper_beats, rivals, table != "tuned"), lacking)
@@ -151,7 +156,7 @@ CLAIMS = [
     Claim("Pessimism beats greed on the linear MDP", "figure2", _pessimism),
     Claim("VIPeR has the best D4RL average", "table2", _best_average, _not_d4rl),
 ]
-CONTROLS = [
+CHECKS = [
     _on_bandits("With equal tuning, Neural-VIPeR still leads", "tuned", NEURAL),
     _on_bandits("With equal tuning, it beats a plain ensemble", "tuned", ["neural-ensemble"]),
     Claim("The members' minimum beats their mean", "figure5", _minimum),

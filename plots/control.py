@@ -4,8 +4,9 @@ import json
 
 import pandas as pd
 
-from .curves import draw_curves
-from .series import band_caption, label, summarise
+from .curves import Y_NAMES, draw_curves
+from .intervals import band_caption, summarise
+from .series import label
 from .sheet import Sheet, finish, grid, record
 from .style import look
 
@@ -71,7 +72,7 @@ def learning_curves(frame: pd.DataFrame) -> Sheet:
         shown = pd.concat([panel[y], pd.Series([0, logged])])
         room = 0.1 * (shown.max() - shown.min()) or 1
         ax.set(title=panel["title"].iloc[0], ylim=(shown.min() - room, shown.max() + room))
-        ax.set(xlabel="Updates", ylabel="Normalised score" if y == "score" else "Return")
+        ax.set(xlabel="Updates", ylabel=Y_NAMES[y])
         ax.locator_params("x", nbins=4)
     return finish(figure, frame, f"{band_caption(pd.concat(summaries))} {caption(frame)}")
 

@@ -1,7 +1,6 @@
 """Draw summarised curves on one panel."""
 
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,16 +10,14 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 
 from .series import curve_name, setting_name
-from .sheet import Sheet, record
+from .sheet import record
 from .style import DASHES, look
 
 AXIS_NAMES = {"K": "Logged episodes K", "m": "Network width m", "M": "Ensemble size M"}
+Y_NAMES = {"suboptimality": "Sub-optimality", "score": "Normalised score", "return": "Return"}
 
 
-class Drawing(NamedTuple):
-    figures: dict[str, Sheet]  # by the suffix of the file name
-    summary: str  # for the terminal
-    texts: Mapping[str, str] = {}  # other files, by extension
+# other files, by extension
 
 
 def line_style(algorithm: str, variant: int) -> dict[str, Any]:

@@ -3,8 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from .curves import Drawing, draw_curves, log_x, log_y
-from .series import as_text, band_caption, interval, label, log_slope, summarise
+from .curves import draw_curves, log_x, log_y
+from .drawing import Drawing
+from .intervals import band_caption, interval, log_slope, summarise
+from .markup import as_text
+from .series import label, row_name
 from .sheet import WIDTH, Sheet, finish
 
 COLUMNS = 4
@@ -58,7 +61,7 @@ def _solved(medians: pd.DataFrame) -> str:
     table = pd.DataFrame(
         {"task": panel["title"].iloc[0]}
         | {
-            " ".join(map(str, name)).strip(): first_zero(curve)
+            row_name(*name): first_zero(curve)
             for name, curve in panel.groupby(CURVE[1:], sort=False)
         }
         for _, panel in medians.groupby("title", sort=False)
@@ -79,7 +82,7 @@ def _rates(rows: pd.DataFrame) -> str:
             lines.append(
                 {
                     "task": _short(str(title)),
-                    "algorithm": f"{algorithm} {variant}".strip(),
+                    "algorithm": row_name(algorithm, variant),
                     "at the last K": interval(own["suboptimality"]),
                     "minus neural-viper": interval(own["suboptimality"] - viper) if paired else "-",
                     "log-log slope": interval(pd.Series(slopes)),

@@ -2,8 +2,12 @@
 
 import pandas as pd
 
-from .curves import Drawing, draw_curves, draw_published, log_y
-from .series import BESIDE_PUBLISHED, as_text, band_caption, label, published, summarise
+from .curves import draw_curves, draw_published, log_y
+from .drawing import Drawing
+from .intervals import band_caption, summarise
+from .markup import as_text
+from .quoted import BESIDE_PUBLISHED, published
+from .series import label, row_name
 from .sheet import Sheet, finish, grid
 
 TITLES = {
@@ -46,7 +50,7 @@ def _table(summary: pd.DataFrame, quoted: pd.DataFrame) -> str:
     table = shown.merge(quoted, "left", ["task", "algorithm", "K"])
     table = table.assign(
         task=table["title"],
-        algorithm=(table["algorithm"] + " " + table["variant"]).str.strip(),
+        algorithm=list(map(row_name, table["algorithm"], table["variant"])),
         ours=table["value"],
         ratio=(table["value"] / table["published"]).round(2),
     )

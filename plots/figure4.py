@@ -2,8 +2,12 @@
 
 import pandas as pd
 
-from .curves import Drawing, draw_curves, draw_published, log_x, log_y
-from .series import as_text, label, log_slope, published
+from .curves import draw_curves, draw_published, log_x, log_y
+from .drawing import Drawing
+from .intervals import log_slope
+from .markup import as_text
+from .quoted import published
+from .series import label, row_name
 from .sheet import finish, grid
 
 PARTS = {
@@ -62,7 +66,7 @@ def _summarise(rows: pd.DataFrame) -> tuple[str, str, pd.DataFrame]:
 
 def _slopes(summary: pd.DataFrame, x: str) -> pd.DataFrame:
     return pd.DataFrame(
-        {"against": x, "algorithm": " ".join(map(str, name)).strip()}
+        {"against": x, "algorithm": row_name(*name)}
         | {part: round(log_slope(rows[rows["part"] == part], x, "value"), 2) for part in PARTS}
         for name, rows in summary.groupby(CURVE, sort=False)
     )

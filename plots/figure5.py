@@ -2,8 +2,12 @@
 
 import pandas as pd
 
-from .curves import Drawing, draw_curves, draw_published, log_x
-from .series import BESIDE_PUBLISHED, as_text, band_caption, label, published, summarise
+from .curves import draw_curves, draw_published, log_x
+from .drawing import Drawing
+from .intervals import band_caption, summarise
+from .markup import as_text
+from .quoted import BESIDE_PUBLISHED, published
+from .series import label
 from .sheet import finish, grid
 
 

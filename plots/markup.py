@@ -1,4 +1,4 @@
-"""A table as Markdown, LaTeX or CSV. Whatever a cell holds stays plain text."""
+"""A table for the terminal, or as Markdown, LaTeX or CSV. Whatever a cell holds stays text."""
 
 import re
 
@@ -19,6 +19,10 @@ LATEX = {
     "†": r"$\dagger$",
     "\n": " ",
 }
+
+
+def as_text(table: pd.DataFrame, floats: str = ".4g") -> str:
+    return table.to_string(index=False, float_format=lambda value: f"{value:{floats}}", na_rep="-")
 
 
 def markdown(table: pd.DataFrame, caption: str) -> str:

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from . import markup
-from .curves import Drawing
+from .drawing import Drawing
 from .style import look
 
 

@@ -7,7 +7,7 @@ import matplotlib as mpl
 import pandas as pd
 
 from . import bench, figure2, figure3, figure4, figure5, markup, peers, sweep, table2, tune
-from .curves import Drawing
+from .drawing import Drawing
 from .series import spread
 from .sheet import Sheet
 from .style import RC, together

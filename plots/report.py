@@ -6,7 +6,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from . import markup
-from .claims import CLAIMS, CONTROLS, EXPONENT_TOLERANCE, Claim
+from .claims import CHECKS, CLAIMS, EXPONENT_TOLERANCE, Claim
 from .series import spread
 
 MIN_SEEDS = 3
@@ -18,8 +18,11 @@ seeds, with its 95% Student t interval. The comparison *holds* if the whole inte
 within {EXPONENT_TOLERANCE} of the claimed one, and fails if none of it is.
 
 A claim is **reproduced** if all of its comparisons hold, and otherwise **not reproduced**. It is
-**not tested at this budget** without its table, with fewer than {MIN_SEEDS} seeds, or where it
-names data or a budget that the table lacks. Published numbers are quoted from the authors."""
+**not tested at this budget** without its table, with fewer than {MIN_SEEDS} seeds, or where the
+table lacks runs, data or a budget that it names. Published numbers are quoted from the authors."""
+TUNED = """\
+Run `viper-bench figure3 --preset tuned --out tuned`, and copy its table here as
+figure3-tuned.parquet."""
 COLUMNS = ["Comparison", "Published (quoted)", "Ours", "Difference", "Seeds", "Outcome"]
 
 
@@ -31,13 +34,13 @@ class Finding(NamedTuple):
 
 def page(tables: Mapping[str, pd.DataFrame]) -> str:
     """`tables` are by file name."""
-    claims, controls = ({c.text: finding(c, tables) for c in part} for part in (CLAIMS, CONTROLS))
+    claims, checks = ({c.text: finding(c, tables) for c in part} for part in (CLAIMS, CHECKS))
     parts = [
         "# Reproduction report\n\nWritten by `viper-bench report`, from the tables beside it.\n",
         _overview("The paper's claim", claims),
-        _overview("Our control, judged by the same rule", controls),
+        _overview("Our own check, judged by the same rule", checks),
         f"## The rule\n\n{RULE}\n",
-        *(f"## {text}: {f.verdict}\n\n{f.body}" for text, f in (claims | controls).items()),
+        *(f"## {text}: {f.verdict}\n\n{f.body}" for text, f in (claims | checks).items()),
     ]
     return "\n".join(parts)
 
@@ -45,26 +48,32 @@ def page(tables: Mapping[str, pd.DataFrame]) -> str:
 def finding(claim: Claim, tables: Mapping[str, pd.DataFrame]) -> Finding:
     untested, name = "not tested at this budget", _source(claim.table, tables)
     if name is None:
-        command = "figure3 --preset tuned" if claim.table == "tuned" else claim.table
-        return Finding(untested, "no table", f"Run `viper-bench {command}`.\n")
+        advice = TUNED if claim.table == "tuned" else f"Run `viper-bench {claim.table}`."
+        return Finding(untested, "no table", f"{advice}\n")
     frame = spread(tables[name])
     rows = pd.DataFrame(claim.compare(frame), columns=COLUMNS)
     body = markup.markdown(rows, f"From {name}. {' '.join(frame['note'].unique())}")
-    few = rows.empty or rows["Seeds"].min() < MIN_SEEDS
-    if short := claim.short_of_budget(frame) or (f"it needs {MIN_SEEDS} seeds" if few else ""):
+    if short := claim.short_of_budget(frame) or _short_of_runs(rows["Seeds"]):
         return Finding(untested, short, body)
     counts = rows["Outcome"].value_counts().reindex(["holds", "unclear", "fails"], fill_value=0)
     detail = f"{counts['holds']} hold, {counts['unclear']} unclear, {counts['fails']} fail"
     return Finding("reproduced" if counts["holds"] == len(rows) else "not reproduced", detail, body)
 
 
+def _short_of_runs(seeds: "pd.Series[int]") -> str:
+    if seeds.empty or seeds.min() == 0:
+        return "runs are missing or failed"
+    return f"it needs {MIN_SEEDS} seeds" if seeds.min() < MIN_SEEDS else ""
+
+
 def _source(table: str, tables: Mapping[str, pd.DataFrame]) -> str | None:
-    """The experiment's fullest table. One with changed settings tests no claim of the paper."""
+    """The experiment's fullest table. A copy or changed settings test no claim of the paper."""
     plot, presets = ("figure3", ["tuned"]) if table == "tuned" else (table, PRESETS)
     found = {
         name: presets.index(first["preset"])
         for name, frame in tables.items()
-        if name.startswith(plot) and (first := frame.iloc[0]).get("plot") == plot
+        if (first := frame.iloc[0]).get("plot") == plot
+        if name.removesuffix(".parquet") in (plot, f"{plot}-{first['preset']}")
         if first["preset"] in presets and "Set by the user" not in first["note"]
     }
     return min(found, key=found.__getitem__, default=None)

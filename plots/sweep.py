@@ -7,21 +7,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from . import control
-from .curves import Drawing, draw_curves, log_x, log_y
-from .series import (
-    as_text,
-    band_caption,
-    curve_name,
-    label,
-    setting_columns,
-    setting_name,
-    summarise,
-    varying,
-)
+from .curves import Y_NAMES, draw_curves, log_x, log_y
+from .drawing import Drawing
+from .intervals import band_caption, summarise
+from .markup import as_text
+from .series import curve_name, label, setting_columns, setting_name, varying
 from .sheet import finish, grid, record
 from .style import look
-
-Y_NAMES = {"suboptimality": "Sub-optimality", "score": "Normalised score", "return": "Return"}
 
 
 class Panel(NamedTuple):

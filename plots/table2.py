@@ -3,8 +3,10 @@
 import pandas as pd
 
 from . import aggregate, control, markup
-from .curves import Drawing
-from .series import curve_name, label, published
+from .drawing import Drawing
+from .quoted import published
+from .series import curve_name, label
+from .style import look
 
 LEVELS = ["random", "medium", "medium-replay", "medium-expert", "expert"]
 NAME = r"^(?:d4rl|recipe)/(?P<robot>[a-z0-9]+)-(?P<level>.+?)(?:-v2)?$"
@@ -53,7 +55,7 @@ def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFra
             row[method], numbers[method] = _cell(own, y), own[y].mean()
         theirs = quoted[(quoted["env"] == first["robot"]) & (quoted["level"] == first["level"])]
         for record in theirs.to_dict("records"):
-            column = f"{record['algorithm'].upper().replace('VIPER', 'VIPeR')} (quoted)"
+            column = f"{look(record['algorithm']).label} (quoted)"
             row[column], numbers[column] = f"{record['score']} ± {record['std']}", record["score"]
         cells.append(row)
         means.append(numbers if y == "score" else {})

@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 
 from . import control
-from .curves import Drawing
-from .series import as_text, describe, setting_columns, varying
+from .drawing import Drawing
+from .markup import as_text
+from .series import describe, setting_columns, varying
 
 FLOOR = 1e-6  # a sub-optimality of 0 has no logarithm
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from viper_bench.plots import markup
+from viper_bench.plots.intervals import log_slope, summarise
 from viper_bench.plots.render import draw, render
-from viper_bench.plots.series import label, log_slope, spread, summarise
+from viper_bench.plots.series import label, spread
 
 RESULTS = Path(__file__).parents[2] / "results"
 

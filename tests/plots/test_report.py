@@ -49,8 +49,29 @@ def test_an_exponent_is_judged_against_the_claimed_one(power, outcome):
         {"seed": s, "K": K, "seconds": K ** (power + s / 100)} for s in range(3) for K in (1, 9)
     ]
     frame = pd.DataFrame(rows).assign(algorithm="neuralcb", part="batch", panel="a")
-    (found,) = claims.CLAIMS[2].compare(frame)
+    absent, found = claims.CLAIMS[2].compare(frame)
+    assert absent.outcome == "missing"
     assert (found.ours, found.outcome) == (f"{power + 0.01:.2f}", outcome)
+
+
+def test_failed_or_absent_runs_reproduce_nothing():
+    (frame,) = figure3([1, 1.1, 0.9]).values()
+    lost = (frame["task"] == "exp") & (frame["algorithm"] == "linlcb")
+    for changed in (frame[~lost], frame.assign(suboptimality=frame["suboptimality"].mask(lost))):
+        found = report.finding(LINEAR, {"figure3.parquet": changed})
+        assert found[:2] == ("not tested at this budget", "runs are missing or failed")
+
+
+def test_an_edited_copy_of_a_figure_decides_no_verdict():
+    (mine,) = figure3([-1, -1.1, -0.9]).values()
+    tables = {"figure3-mine.parquet": mine} | figure3([1, 1.1, 0.9])
+    assert report.finding(LINEAR, tables).verdict == "reproduced"
+
+
+@pytest.mark.parametrize("figure", ["figure2", "figure3", "figure4", "figure5"])
+def test_a_figure_with_other_methods_tests_no_claim(figure):
+    frame = pd.read_parquet(KEPT / f"{figure}.parquet").assign(algorithm="mine", settings="{}")
+    assert "| reproduced" not in report.page({f"{figure}.parquet": frame})
 
 
 def test_the_kept_report_follows_from_the_kept_tables(cli):
