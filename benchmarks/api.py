@@ -138,7 +138,10 @@ def figure(
     name = name or next(iter(figures), "")
     if name not in figures:
         raise registry.unknown("figure", name, filter(None, figures))
-    return arranged(figures[name], venue, panel)
+    try:
+        return arranged(figures[name], venue, panel)
+    except ValueError as error:
+        raise InputError(str(error)) from error
 
 
 def _forget() -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..algorithms.base import Checkpoint
+from ..envs.errors import InputError
 from ..envs.files import replacing
 
 FORMAT_VERSION = 1
@@ -28,4 +29,6 @@ def load(path: Path) -> tuple[Checkpoint | None, Curve]:
             state = [file[f"arr_{index}"] for index in range(about["arrays"])]
     except (FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
         return None, []
+    if about["version"] > FORMAT_VERSION:
+        raise InputError(f"{path} is from a later release: upgrade viper-bench")
     return Checkpoint(about["step"], state), about["curve"]

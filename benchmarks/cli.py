@@ -10,7 +10,7 @@ from ..envs.errors import InputError
 from ..plots.venues import VENUES
 from . import registry
 from .data_cli import data
-from .options import COUNT, DEVICE, OUT, SETTINGS, list_option
+from .options import COUNT, DEFAULT_OUT, DEVICE, OUT, SETTINGS, list_option
 from .registry import FIGURES
 from .sweep_cli import draw, figure, run, tune
 
@@ -51,7 +51,7 @@ def plot(path: Path, **layout: Any) -> None:
 
 
 @main.command()
-@click.argument("folder", type=click.Path(True, False, path_type=Path), default="results/local")
+@click.argument("folder", type=click.Path(True, False, path_type=Path), default=DEFAULT_OUT)
 def report(folder: Path) -> None:
     """Judge the paper's claims by the tables in FOLDER, and write report.md there."""
     from ..plots.report import page

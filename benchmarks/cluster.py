@@ -15,7 +15,7 @@ from ..envs.errors import InputError
 from ..envs.files import replacing
 from . import bundle
 from .jobs import Failure, Job
-from .pool import Failures, Progress, work
+from .pool import Failures, ProgressBar, work
 from .store import Store
 from .workers import workers
 
@@ -42,7 +42,7 @@ class _Host(WorkerPlugin):
 def run_jobs(jobs: Sequence[Job], store: Store, address: str, device: str) -> Failures:
     """A job's runs are stored as it ends. If its worker is lost, Dask starts it again."""
     (files, relocated), name, failures = bundle.pack(jobs), f"viper-{uuid.uuid4()}", Failures()
-    with _connect(address) as client, Progress([job.seconds() for job in jobs]) as progress:
+    with _connect(address) as client, ProgressBar([job.seconds() for job in jobs]) as progress:
         client.register_plugin(_Host(files, device), name)
         try:
             futures: dict[Any, Job] = {

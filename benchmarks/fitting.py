@@ -14,7 +14,7 @@ from ..envs.errors import InputError
 from ..envs.task import Task
 
 
-class Bench:
+class Fitter:
     """The log and the shared training that a job's runs draw on."""
 
     def __init__(self, task: Task, seed: int, largest_K: int, algorithms: Sequence[Any]) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
 from ..algorithms.base import training_key
-from .fitting import Bench
+from .fitting import Fitter
 from .plan import cost
 from .run import Row, Run, code_of
 from .store import Store
@@ -45,26 +45,26 @@ class Job(NamedTuple):
         return forecast
 
     def execute(self, store: Store) -> Iterator[tuple[Run, list[Row] | Failure]]:
-        bench = None
+        fitter = None
         for index, run in enumerate(self.runs):
             try:
                 if code_of(run.task, run.algorithm, run.measure) != run.code:
                     raise RuntimeError(CHANGED)
                 measure = importlib.import_module(f".{run.measure}", __package__).measure
                 task, algorithm = run.task.build(), run.algorithm.build()
-                if bench is None and task.source_hash() != run.data_hash:
+                if fitter is None and task.source_hash() != run.data_hash:
                     raise RuntimeError("the data changed while the sweep ran: start it again")
                 if run.measure == "control":
                     files = store.checkpoint(run.key), store.policy(run.key)
                     measured = measure(task, algorithm, run.K, run.seed, *files)
                 else:
-                    if bench is None:
+                    if fitter is None:
                         remaining = [later.algorithm.build() for later in self.runs[index:]]
-                        bench = Bench(task, run.seed, self.runs[-1].K, remaining)
-                    measured = measure(bench, algorithm, run.K)
+                        fitter = Fitter(task, run.seed, self.runs[-1].K, remaining)
+                    measured = measure(fitter, algorithm, run.K)
                 rows = [run.row(**row) for row in measured]
             except Exception as error:
-                bench = None  # its training may have stopped halfway
+                fitter = None  # its training may have stopped halfway
                 yield run, Failure.of(error)
             else:
                 yield run, rows

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 Command = Callable[..., None]
+DEFAULT_OUT = Path("results/local")
 
 
 class Commas(click.ParamType):  # pyright: ignore[reportMissingTypeArgument]
@@ -69,7 +70,7 @@ COUNT = click.IntRange(1, 2**62)
 OUT = click.option(
     "--out",
     type=click.Path(file_okay=False, path_type=Path),
-    default=Path("results/local"),
+    default=DEFAULT_OUT,
     show_default=True,
     help="Folder for the stored runs, the table and the figure.",
 )

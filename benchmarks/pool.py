@@ -29,7 +29,7 @@ def run_jobs(jobs: Sequence[Job], store: Store, count: int, device: str) -> Fail
         waiting: dict[Future[Failures], dict[str, float]] = {
             pool.submit(work, job, store): job.seconds() for job in jobs
         }
-        with Progress(list(waiting.values())) as progress:
+        with ProgressBar(list(waiting.values())) as progress:
             while waiting:
                 done, _ = wait(waiting, timeout=0.5)
                 for future in done:
@@ -41,7 +41,7 @@ def run_jobs(jobs: Sequence[Job], store: Store, count: int, device: str) -> Fail
     return failures
 
 
-class Progress(tqdm):  # pyright: ignore[reportMissingTypeArgument]
+class ProgressBar(tqdm):  # pyright: ignore[reportMissingTypeArgument]
     """Measured in forecast seconds, since runs differ a thousandfold in length."""
 
     def __init__(self, forecasts: Sequence[dict[str, float]]) -> None:

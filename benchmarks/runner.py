@@ -14,6 +14,7 @@ from ..envs.extras import require
 from . import devices, pool, registry
 from .experiment import Experiment
 from .jobs import Failure, group, shard
+from .options import DEFAULT_OUT
 from .plan import make_plan
 from .run import Row, Run
 from .store import Store, write
@@ -24,7 +25,7 @@ from .workers import workers
 class Place:
     """Where an experiment runs, and where it is stored."""
 
-    out: Path = Path("results/local")
+    out: Path = DEFAULT_OUT
     jobs: int | None = None  # local workers
     device: str = "cpu"
     scheduler: str | None = None  # Dask's address

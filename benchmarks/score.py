@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from .fitting import Bench, WatchedPolicy
+from .fitting import Fitter, WatchedPolicy
 
 
-def measure(bench: Bench, algorithm: Any, K: int) -> list[dict[str, Any]]:
-    policy, fit_seconds = bench.timed_fit(algorithm, K)
-    watched = WatchedPolicy(policy, bench.task.spec)
-    gap = bench.task.suboptimality(watched, bench.seed)
+def measure(fitter: Fitter, algorithm: Any, K: int) -> list[dict[str, Any]]:
+    policy, fit_seconds = fitter.timed_fit(algorithm, K)
+    watched = WatchedPolicy(policy, fitter.task.spec)
+    gap = fitter.task.suboptimality(watched, fitter.seed)
     if not math.isfinite(gap):
         raise FloatingPointError("the sub-optimality is NaN or infinite")
     return [{"suboptimality": gap, "fit_seconds": fit_seconds, "select_seconds": watched.seconds}]

@@ -5,13 +5,15 @@ import numpy as np
 import pytest
 from viper_bench.algorithms import policy_file
 from viper_bench.algorithms.actor_policy import ActorPolicy
+from viper_bench.algorithms.base import Checkpoint
 from viper_bench.algorithms.bc import BC
 from viper_bench.algorithms.viper import VIPeR
-from viper_bench.benchmarks import behaviour, control, online_sac, recipe
+from viper_bench.benchmarks import behaviour, checkpoint, control, online_sac, recipe
 from viper_bench.benchmarks.choice import Choice
 from viper_bench.envs import minari_store
 from viper_bench.envs.control_task import MinariTask
 from viper_bench.envs.d4rl_facts import NAMES, ROBOTS
+from viper_bench.envs.errors import InputError
 from viper_bench.envs.simulator import Simulator
 
 IMPORT = "data import swing.npz --env Pendulum-v1 --id swing"
@@ -99,6 +101,14 @@ def test_a_killed_run_goes_on_to_the_same_result(swing, monkeypatch, damaged):
         Path("killed").write_bytes(Path("killed").read_bytes()[:500])
     assert measure("killed") == whole
     assert len(calls) == 3 + (3 if damaged else 1)
+
+
+def test_a_checkpoint_from_a_later_release_is_refused(monkeypatch):
+    with monkeypatch.context() as later:
+        later.setattr(checkpoint, "FORMAT_VERSION", checkpoint.FORMAT_VERSION + 1)
+        checkpoint.save(Path("saved"), Checkpoint(1, []), [])
+    with pytest.raises(InputError, match="later release"):
+        checkpoint.load(Path("saved"))
 
 
 def test_a_diverged_run_is_scored_and_counted(cli, swing, table):
