@@ -1,6 +1,7 @@
 """The `viper-bench` command. Heavy imports wait inside commands, so that help is instant."""
 
 from concurrent.futures import BrokenExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,7 @@ from . import registry
 from .data_cli import data
 from .options import COUNT, DEFAULT_OUT, DEVICE, OUT, SETTINGS, list_option
 from .registry import FIGURES
-from .sweep_cli import draw, figure, run, tune
+from .sweep_cli import drawn, figure, run, tune
 
 KEPT = "Finished runs are stored: run the same command to go on."
 
@@ -46,8 +47,12 @@ for _command in (data, run, tune, *map(figure, FIGURES)):
 @list_option("--panel", "panels", item=COUNT, help="Draw these panels, from 1, each on its own.")
 def plot(path: Path, **layout: Any) -> None:
     """Redraw every table in the folder PATH, or one parquet file, with no training."""
-    for table in _tables(path) if path.is_dir() else [path]:
-        draw(table, **layout)
+    from .workers import cores, workers
+
+    tables = _tables(path) if path.is_dir() else [path]
+    with workers(min(cores(), len(tables))) as pool:
+        for text in pool.map(partial(drawn, **layout), tables):
+            click.echo(text)
 
 
 @main.command()
@@ -107,7 +112,7 @@ def bench(shapes: bool, device: str, out: Path) -> None:
     """Time the trainer and NeuraLCB beside plain PyTorch and the arithmetic limit."""
     from . import speed
 
-    draw(speed.run(out, device, shapes))
+    click.echo(drawn(speed.run(out, device, shapes)))
 
 
 @main.command()
@@ -119,7 +124,7 @@ def peers(python: Path, task: str, seeds: int, out: Path) -> None:
     """Compare speed and scores with d3rlpy, which is installed for the interpreter PYTHON."""
     from . import peers
 
-    draw(peers.run(python, task, seeds, out))
+    click.echo(drawn(peers.run(python, task, seeds, out)))
 
 
 def _tables(folder: Path) -> list[Path]:

@@ -57,7 +57,8 @@ def figure(name: str) -> click.Command:
     return click.command(name, help=registry.FIGURES[name])(sweep_options(command))
 
 
-def draw(table: Path, **layout: Any) -> None:
+def drawn(table: Path, **layout: Any) -> str:
+    """Write the table's figures, and return what to tell the user."""
     from ..plots.render import render
     from . import store
 
@@ -68,7 +69,7 @@ def draw(table: Path, **layout: Any) -> None:
     for panel in layout.get("panels", []):
         if not any(path.name.endswith(f"-panel{panel}.pdf") for path in paths):
             summary += f"\nNo figure of {table.name} has a panel {panel}."
-    click.echo("\n".join([summary, "", *(f"Wrote {path}" for path in paths), f"Table {table}"]))
+    return "\n".join([summary, "", *(f"Wrote {path}" for path in paths), f"Table {table}"])
 
 
 def _declaration(file: str | None, preset: str | None, options: dict[str, Any]) -> "Declaration":
@@ -108,7 +109,7 @@ def _execute(experiment: "Experiment", options: dict[str, Any], strict: bool = T
         return None
     outcome = runner.run()
     if outcome.table:
-        draw(outcome.table)
+        click.echo(drawn(outcome.table))
     else:
         click.echo("Copy every shard's folder into one, and run there without --shard to draw.")
     if outcome.failures:

@@ -70,7 +70,7 @@ def test_every_preset_can_be_planned(cli, name, preset):
     assert " 0 stored" in cli(f"{name} --preset {preset} --dry-run")
 
 
-def test_without_mnist_figure3_says_so_once_and_uses_the_stand_in(cli, table):
+def test_without_mnist_figure3_says_so_once_and_uses_the_stand_in(monkeypatch, cli, table):
     output = cli(f"figure3 -K 100,4100 --algorithm lin-greedy,neural-viper {TINY}")
     (line,) = (line for line in output.splitlines() if "downloaded" in line)
     assert f"put {IMAGES}.gz" in line
@@ -85,7 +85,8 @@ def test_without_mnist_figure3_says_so_once_and_uses_the_stand_in(cli, table):
 
     for path in written:
         path.unlink()
-    command = [sys.executable, "-X", "importtime", "-m", "viper_bench.benchmarks"]
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    command = [sys.executable, "-m", "viper_bench.benchmarks"]
     imports = subprocess.run([*command, "plot", "results/local"], capture_output=True, text=True)
     modules = {line.split()[-1] for line in imports.stderr.splitlines()}
     assert modules & {"matplotlib", "torch"} == {"matplotlib"}
