@@ -49,7 +49,7 @@ def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFra
         logged = task[f"data_{y}"].mean() if f"data_{y}" in task else float("nan")
         numbers = {"Logged episodes": logged}
         row = {"Task": f"{title} (raw return)" if y == "return" else str(title)}
-        row["Logged episodes"] = "-" if pd.isna(logged) else f"{logged:.1f}"
+        row["Logged episodes"] = "-" if pd.isna(logged) else f"{logged:z.1f}"
         for method in methods:
             own = task[task["method"] == method]
             row[method], numbers[method] = _cell(own, y), own[y].mean()
@@ -62,14 +62,14 @@ def _block(kind: str, runs: pd.DataFrame, methods: list[str], quoted: pd.DataFra
     if len(cells) > 1:
         average = pd.DataFrame(means).mean(skipna=False).dropna()  # over all tasks, or not at all
         cells.append(
-            {"Task": f"Average ({kind})"} | {str(k): f"{v:.1f}" for k, v in average.items()}
+            {"Task": f"Average ({kind})"} | {str(k): f"{v:z.1f}" for k, v in average.items()}
         )
     return pd.DataFrame(cells)
 
 
 def _cell(runs: pd.DataFrame, y: str) -> str:
     values, states = runs[y].dropna(), runs["status"].value_counts()
-    text = "-" if values.empty else f"{values.mean():.1f}"
+    text = "-" if values.empty else f"{values.mean():z.1f}"
     text += f" ± {values.std():.1f}" if len(values) > 1 else ""
     text += f" ({len(values)})" if len(values) else ""
     text += f" †{states['diverged']}" if "diverged" in states else ""
