@@ -10,7 +10,7 @@ from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 
 from .series import curve_name, setting_name
-from .sheet import record
+from .sheet import record, variant_number
 from .style import DASHES, look
 
 AXIS_NAMES = {"K": "Logged episodes K", "m": "Network width m", "M": "Ensemble size M"}
@@ -30,7 +30,8 @@ def line_style(algorithm: str, variant: int) -> dict[str, Any]:
 def draw_curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
     """A method to which `x` does not apply is a level line."""
     for algorithm, curves in summary.groupby("algorithm", sort=False):
-        for index, (variant, curve) in enumerate(curves.groupby("variant", sort=False)):
+        for variant, curve in curves.groupby("variant", sort=False):
+            index = variant_number(ax, str(algorithm), str(variant))
             name = curve_name(str(algorithm), str(variant))
             line: Any = line_style(str(algorithm), index) | {"gid": name}
             band: Any = {"color": line["color"], "alpha": 0.15, "linewidth": 0}

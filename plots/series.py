@@ -56,7 +56,8 @@ def label(frame: pd.DataFrame, x: str, facets: Sequence[str] = ()) -> pd.DataFra
     """
     frame = frame.reset_index(drop=True)
     others = [name for name in setting_columns(frame) if name != x and name not in facets]
-    of_task = [name for name in others if name.startswith(TASK)]
+    # How often a run is evaluated makes no other task.
+    of_task = [name for name in others if name.startswith(TASK) and name != f"{TASK}evaluations"]
     frame["title"] = frame["variant"] = ""
     for _, rows in frame.groupby("task"):
         split = describe(rows, [*varying(rows, of_task, ["task"]), *facets])

@@ -23,9 +23,14 @@ class Sheet(Figure):
         self.row_height, self.panels_height = row_height, rows * row_height
         self.caption, self.extra_lines = "", list[Any]()
         self.recorded: list[tuple[Axes, pd.DataFrame]] = []
+        self.variants: dict[str, dict[str, int]] = {}  # by algorithm
 
     def annotate(self) -> None:
-        """Lay the legend and the caption out for the present width and panels."""
+        """Lay the titles, the legend and the caption out for the present width and panels."""
+        for ax in self.axes:
+            place: Any = ax.get_subplotspec()
+            inches = self.get_figwidth() * len(place.colspan) / place.get_gridspec().ncols
+            ax.set_title(textwrap.fill(ax.get_title(), int(15 * inches)))
         self.legends.clear()
         lines = [*(line for ax in self.axes for line in ax.lines), *self.extra_lines]
         handles = {str(line.get_gid()): line for line in lines if line.get_gid()}
@@ -59,10 +64,8 @@ class Sheet(Figure):
                 if kept.index(ax) % columns == 0 and not ax.get_ylabel():
                     ax.set_ylabel(label)
             self.panels_height = cells.nrows * min(self.row_height, 1.1 * width / columns)
-        for ax in self.axes:
-            ax.set_title(textwrap.fill(ax.get_title(), int(15 * width / columns)))
-            if width / columns < 1.5:
-                ax.tick_params("x", labelrotation=40)
+        for ax in self.axes if width / columns < 1.5 else []:
+            ax.tick_params("x", labelrotation=40)
         self.set_figwidth(width)
         self.annotate()
 
@@ -86,6 +89,12 @@ def record(ax: Axes, points: pd.DataFrame, series: Any, x: str | None = None) ->
     """Note what was drawn. `points` has `value`, and may have `low`, `high`, `n` and `x`."""
     noted = points.assign(series=series, against=x and x.rpartition(".")[2], x=points.get(x))
     cast(Sheet, ax.figure).recorded.append((ax, noted))
+
+
+def variant_number(ax: Axes, algorithm: str, variant: str) -> int:
+    """The same in every panel, since they share one legend."""
+    numbers = cast(Sheet, ax.figure).variants.setdefault(algorithm, {})
+    return numbers.setdefault(variant, len(numbers))
 
 
 def grid(panels: int, columns: int, height: float = 2.1) -> tuple[Sheet, list[Axes]]:

@@ -61,6 +61,12 @@ def test_users_methods_on_one_figure_differ_in_their_markers(figure3):
     assert len({line.get_marker() for line in lines}) == 3
 
 
+def test_a_variant_has_one_style_of_its_own_across_panels():
+    sheet = api.figure(api.read(KEPT / "weak-baselines.parquet"), "curves")
+    lines = [line for ax in sheet.axes for line in ax.lines if "MOPO" in line.get_gid()]
+    assert len({(line.get_linestyle(), line.get_mfc()) for line in lines}) == len(lines) == 3
+
+
 def test_methods_that_meet_on_a_figure_differ_in_their_markers():
     names = list(LOOKS)
     for family in (names[: names.index("bc")], names[names.index("bc") :]):
