@@ -38,8 +38,7 @@ TIMED: dict[str, tuple[int, dict[str, Any]]] = {
     "cql": (2, {"warm_up": 0}),
 }
 ROUNDS = 7
-SCORED = ["td3-bc", "iql"]
-SCORED_SETTINGS = {"m": 64, "steps": 25_000}  # as in Table 2's long preset
+SCORED, SCORED_SETTINGS = ["td3-bc", "iql"], {"m": 64, "steps": 10_000}
 
 
 class Peer:
