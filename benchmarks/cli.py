@@ -47,9 +47,11 @@ for _command in (data, run, tune, *map(figure, FIGURES)):
 @list_option("--panel", "panels", item=COUNT, help="Draw these panels, from 1, each on its own.")
 def plot(path: Path, **layout: Any) -> None:
     """Redraw every table in the folder PATH, or one parquet file, with no training."""
+    if not path.is_dir():
+        return click.echo(drawn(path, **layout))
     from .workers import cores, workers
 
-    tables = _tables(path) if path.is_dir() else [path]
+    tables = _tables(path)
     with workers(min(cores(), len(tables))) as pool:
         for text in pool.map(partial(drawn, **layout), tables):
             click.echo(text)
