@@ -1,5 +1,6 @@
-import pandas as pd
-from viper_bench.benchmarks import speed
+from pathlib import Path
+
+from viper_bench.benchmarks import speed, store
 from viper_bench.plots.render import draw
 
 
@@ -14,5 +15,6 @@ def test_the_comparison_reports_both_sides_and_the_limit(monkeypatch):
     rows = speed.measure([speed.Shape("tiny", M=2, m=16, steps=3)], "cpu")
     assert rows[0]["seconds"] == 6e-5 / (2 * 3)
     assert rows[0]["plain_seconds"] == 3e-4 / 3
-    lines = draw(pd.DataFrame(rows)).summary.splitlines()
+    store.write(Path("bench.parquet"), rows)
+    lines = draw(store.frame("bench.parquet")).summary.splitlines()
     assert [line.split()[-2] for line in lines[-2:]] == ["10", "5"]
