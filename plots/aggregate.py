@@ -11,7 +11,7 @@ from scipy import stats
 
 from . import control
 from .curves import line_style
-from .sheet import Sheet, finish, grid, record
+from .sheet import Sheet, finish, grid, record, variant_number
 from .style import look
 
 Scores = Sequence[NDArray[np.floating]]  # for each task, one for each seed
@@ -80,13 +80,12 @@ def figure(frame: pd.DataFrame, kinds: dict[str, dict[str, Summary]]) -> Sheet:
 def _row(left: Axes, right: Axes, methods: dict[str, Summary]) -> None:
     every = np.concatenate([task for summary in methods.values() for task in summary.scores])
     thresholds = np.linspace(min(0, every.min() - 1), every.max() + 1, 200)
-    algorithms = [summary.algorithm for summary in methods.values()]
     for place, (method, (algorithm, scores, estimate)) in enumerate(methods.items()):
         _, color, marker = look(algorithm)
         record(left, pd.DataFrame([estimate]), method)
         left.hlines(place, estimate.low, estimate.high, color=color)
         left.plot(estimate.value, place, color=color, marker=marker, markersize=5)
-        style: Any = line_style(algorithm, algorithms[:place].count(algorithm))
+        style: Any = line_style(algorithm, variant_number(right, algorithm, method))
         shares = profile(scores, thresholds)
         right.plot(thresholds, shares, markevery=(3 * place % 25, 25), gid=method, **style)
         record(right, pd.DataFrame({"score": thresholds, "value": shares}), method, "score")

@@ -17,9 +17,6 @@ AXIS_NAMES = {"K": "Logged episodes K", "m": "Network width m", "M": "Ensemble s
 Y_NAMES = {"suboptimality": "Sub-optimality", "score": "Normalised score", "return": "Return"}
 
 
-# other files, by extension
-
-
 def line_style(algorithm: str, variant: int) -> dict[str, Any]:
     """With five dashes and hollow markers, ten variants of a method look different."""
     _, color, marker = look(algorithm)

@@ -9,4 +9,4 @@ from .sheet import Sheet
 class Drawing(NamedTuple):
     figures: dict[str, Sheet]  # by the suffix of the file name
     summary: str  # for the terminal
-    texts: Mapping[str, str] = {}
+    texts: Mapping[str, str] = {}  # other files, by extension

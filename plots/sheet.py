@@ -64,8 +64,9 @@ class Sheet(Figure):
                 if kept.index(ax) % columns == 0 and not ax.get_ylabel():
                     ax.set_ylabel(label)
             self.panels_height = cells.nrows * min(self.row_height, 1.1 * width / columns)
-        for ax in self.axes if width / columns < 1.5 else []:
-            ax.tick_params("x", labelrotation=40)
+        if width / columns < 1.5:
+            for ax in self.axes:
+                ax.tick_params("x", labelrotation=40)
         self.set_figwidth(width)
         self.annotate()
 
