@@ -7,7 +7,7 @@ from .curves import draw_curves, log_x, log_y
 from .drawing import Drawing
 from .intervals import band_caption, interval, log_slope, summarise
 from .markup import as_text
-from .series import label, row_name
+from .series import label, typed_name
 from .sheet import WIDTH, Sheet, finish
 
 COLUMNS = 4
@@ -61,7 +61,7 @@ def _solved(medians: pd.DataFrame) -> str:
     table = pd.DataFrame(
         {"task": panel["title"].iloc[0]}
         | {
-            row_name(*name): first_zero(curve)
+            typed_name(*name): first_zero(curve)
             for name, curve in panel.groupby(CURVE[1:], sort=False)
         }
         for _, panel in medians.groupby("title", sort=False)
@@ -82,7 +82,7 @@ def _rates(rows: pd.DataFrame) -> str:
             lines.append(
                 {
                     "task": _short(str(title)),
-                    "algorithm": row_name(algorithm, variant),
+                    "algorithm": typed_name(algorithm, variant),
                     "at the last K": interval(own["suboptimality"]),
                     "minus neural-viper": interval(own["suboptimality"] - viper) if paired else "-",
                     "log-log slope": interval(pd.Series(slopes)),

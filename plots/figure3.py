@@ -7,7 +7,7 @@ from .drawing import Drawing
 from .intervals import band_caption, summarise
 from .markup import as_text
 from .quoted import BESIDE_PUBLISHED, published
-from .series import label, row_name
+from .series import label, typed_name
 from .sheet import Sheet, finish, grid
 
 TITLES = {
@@ -50,7 +50,7 @@ def _table(summary: pd.DataFrame, quoted: pd.DataFrame) -> str:
     table = shown.merge(quoted, "left", ["task", "algorithm", "K"])
     table = table.assign(
         task=table["title"],
-        algorithm=list(map(row_name, table["algorithm"], table["variant"])),
+        algorithm=list(map(typed_name, table["algorithm"], table["variant"])),
         ours=table["value"],
         ratio=(table["value"] / table["published"]).round(2),
     )

@@ -7,7 +7,7 @@ from .drawing import Drawing
 from .intervals import log_slope
 from .markup import as_text
 from .quoted import published
-from .series import label, row_name
+from .series import label, typed_name
 from .sheet import finish, grid
 
 PARTS = {
@@ -66,7 +66,7 @@ def _summarise(rows: pd.DataFrame) -> tuple[str, str, pd.DataFrame]:
 
 def _slopes(summary: pd.DataFrame, x: str) -> pd.DataFrame:
     return pd.DataFrame(
-        {"against": x, "algorithm": row_name(*name)}
+        {"against": x, "algorithm": typed_name(*name)}
         | {part: round(log_slope(rows[rows["part"] == part], x, "value"), 2) for part in PARTS}
         for name, rows in summary.groupby(CURVE, sort=False)
     )

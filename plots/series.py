@@ -72,7 +72,7 @@ def curve_name(algorithm: str, variant: str) -> str:
     return f"{look(algorithm).label} ({variant})" if variant else look(algorithm).label
 
 
-def row_name(algorithm: object, variant: object) -> str:
+def typed_name(algorithm: object, variant: object) -> str:
     """As the command line spells it."""
     return f"{algorithm} {variant}".strip()
 
