@@ -38,7 +38,7 @@ TIMED: dict[str, tuple[int, dict[str, Any]]] = {
     "cql": (2, {"warm_up": 0}),
 }
 ROUNDS = 7
-SCORED, SCORED_SETTINGS = ["td3-bc", "iql"], {"m": 64, "steps": 10_000}
+SCORED, SCORED_SETTINGS = ["td3-bc", "iql"], {"m": 64, "steps": 25_000}  # Table 2's measured budget
 
 
 class Peer:

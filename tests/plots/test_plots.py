@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from viper_bench.benchmarks import api
 from viper_bench.plots import markup
 from viper_bench.plots.intervals import log_slope, summarise
 from viper_bench.plots.render import draw, render
@@ -163,3 +164,10 @@ def test_kept_results_still_open_and_draw(cli, path):
     cli(f"plot {path.name}")
     assert {drawn.name for drawn in Path().iterdir()} <= {kept.name for kept in RESULTS.iterdir()}
     assert (pd.read_parquet(path)["status"] != "failed").all()
+
+
+@pytest.mark.parametrize(("name", "rows"), [("figure4", 90), ("figure5", 90)])
+def test_tables_from_the_first_release_open_whole_and_draw(name, rows):
+    frame = api.read(Path(__file__).with_name("stored-by-0.1.0") / f"{name}.parquet")
+    assert list(frame["version"]) == ["0.1.0"] * rows
+    assert draw(frame).figures[""].values()["value"].notna().all()
