@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor
 
+from .products import product
 from .relu import where_active
 
 Drop = Callable[[Tensor], object]  # silences some of a layer's activations, in place
@@ -46,7 +47,7 @@ class Pass:
         *self.hidden, self.head, bias = working
         self.activations = [x.to(self.hidden[0].dtype).expand(len(bias), -1, -1)]
         for matrix, offset in zip(self.hidden[::2], self.hidden[1::2], strict=True):
-            self.activations.append(torch.baddbmm(offset, self.activations[-1], matrix))
+            self.activations.append(product(self.activations[-1], matrix, offset))
             signed_bits(self.activations[-1]).relu_()
             if drop:
                 drop(signed_bits(self.activations[-1]))
@@ -58,7 +59,7 @@ class Pass:
         for layer in reversed(range(1, len(self.activations))):
             where_active(signed_bits(deltas[0]), signed_bits(self.activations[layer]))
             if layer > 1:
-                deltas.insert(0, torch.bmm(deltas[0], self.hidden[2 * layer - 2].mT))
+                deltas.insert(0, product(deltas[0], self.hidden[2 * layer - 2].mT))
         return deltas
 
     def gradient(self, error: Tensor, deltas: Sequence[Tensor], into: Weights) -> Tensor:
@@ -68,7 +69,7 @@ class Pass:
             *inputs, last = (h[:, :n] for h in self.activations)
         *hidden, head, bias = into.working
         for h, delta, matrix, offset in zip(inputs, deltas, hidden[::2], hidden[1::2], strict=True):
-            torch.bmm(h.mT, delta, out=matrix)
+            product(h.mT, delta, out=matrix)
             torch.sum(delta, 1, keepdim=True, out=offset)
         head.copy_(torch.bmm(error.mT.to(last.dtype).contiguous(), last))
         torch.sum(error.mT, 2, keepdim=True, out=bias)

@@ -5,6 +5,7 @@ from viper_bench.algorithms.critics import Critics
 from viper_bench.algorithms.dropout_critics import DropoutCritics
 from viper_bench.algorithms.gaussian import Draw
 from viper_bench.algorithms.layers import Stack
+from viper_bench.algorithms.products import LARGE
 
 PRECISIONS = pytest.mark.parametrize(
     ("dtype", "error"), [(torch.float32, 1e-5), (torch.bfloat16, 0.1)]
@@ -53,6 +54,16 @@ def test_stacked_networks_equal_plain_autograd(outputs, shape, dtype, error):
     theirs = plain(stack, stack.leaf, x) + plain(stack, stack.leaf, 2 * x)
     grads = (torch.autograd.grad(f.square().sum(), [x, stack.leaf]) for f in (ours, theirs))
     assert_near([(ours, theirs), *zip(*grads, strict=True)], error)
+
+
+@pytest.mark.parametrize("M", [1, 2])
+def test_wide_networks_equal_plain_autograd(M):
+    """At these sizes another library may multiply. No two are equal, so a transposition shows."""
+    stack = Stack(M, [LARGE, LARGE + 1, LARGE + 7, 2], torch.float32, seeded())
+    x = torch.randn(LARGE + 9, 2 * LARGE, generator=seeded())[:, ::2].requires_grad_()
+    ours, theirs = stack.on_rows(x), plain(stack, stack.leaf.double(), x.double())
+    grads = (torch.autograd.grad(f.square().sum(), [x, stack.leaf]) for f in (ours, theirs))
+    assert_near([(ours, theirs), *zip(*grads, strict=True)], 1e-5)
 
 
 @PRECISIONS
