@@ -6,7 +6,7 @@ import pandas as pd
 
 from .curves import Y_NAMES, draw_curves
 from .intervals import band_caption, summarise
-from .series import label
+from .series import label, pooled
 from .sheet import Sheet, finish, grid, record
 from .style import look
 
@@ -58,7 +58,7 @@ def caption(frame: pd.DataFrame) -> str:
 
 
 def learning_curves(frame: pd.DataFrame) -> Sheet:
-    rows = label(_continued(frame.dropna(subset="step")), "step")
+    rows = label(_continued(pooled(frame).dropna(subset="step")), "step")
     panels = [panel for _, panel in rows.groupby("title", sort=False)]
     figure, axes = grid(len(panels), 3)
     # On two or three seeds, a t interval would cover the whole panel.
@@ -80,7 +80,7 @@ def learning_curves(frame: pd.DataFrame) -> Sheet:
 def _continued(rows: pd.DataFrame) -> pd.DataFrame:
     """A diverged run keeps its last score for the evaluations that it did not reach."""
     parts = [rows[(rows["status"] != "diverged") | ~rows["final"].astype(bool)]]
-    for _, last in final_rows(rows[rows["status"] == "diverged"]).groupby(["panel", "key"]):
+    for _, last in final_rows(rows[rows["status"] == "diverged"]).groupby("key"):
         step, count = last["step"].iloc[0], last["task.evaluations"].iloc[0]
         total = last[".steps"].fillna(step).iloc[0] if ".steps" in last else step
         stops = {total * i // count for i in range(count + 1)}

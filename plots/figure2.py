@@ -7,7 +7,7 @@ from .curves import draw_curves, log_x, log_y
 from .drawing import Drawing
 from .intervals import band_caption, interval, log_slope, summarise
 from .markup import as_text
-from .series import label, typed_name
+from .series import label, pooled, typed_name
 from .sheet import WIDTH, Sheet, finish
 
 COLUMNS = 4
@@ -15,7 +15,7 @@ CURVE = ["title", "algorithm", "variant"]
 
 
 def draw(frame: pd.DataFrame) -> Drawing:
-    rows = label(frame, "K")
+    rows = label(pooled(frame), "K")
     is_linear = rows["task"] == "linear-mdp"
     # Most seeds of the linear MDP reach exactly 0, so a mean would show only the unlucky ones.
     medians = summarise(rows[is_linear], "K", statistic="median")

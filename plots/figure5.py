@@ -7,12 +7,12 @@ from .drawing import Drawing
 from .intervals import band_caption, summarise
 from .markup import as_text
 from .quoted import BESIDE_PUBLISHED, published
-from .series import label
+from .series import label, pooled
 from .sheet import finish, grid
 
 
 def draw(frame: pd.DataFrame) -> Drawing:
-    summary = summarise(label(frame, "M", ["K"]), "M")
+    summary = summarise(label(pooled(frame), "M", ["K"]), "M")
     quoted = published("figure5").rename(columns={"suboptimality": "published"})
     quoted["algorithm"] = "neural-viper"
     panels = list(summary.groupby("title", sort=False))

@@ -21,6 +21,11 @@ def spread(frame: pd.DataFrame) -> pd.DataFrame:
     return frame
 
 
+def pooled(frame: pd.DataFrame) -> pd.DataFrame:
+    """As one sweep, for a figure whose panels go by task. A run that several share counts once."""
+    return frame.drop_duplicates(["key", "step"]).assign(panel="")
+
+
 def setting_columns(frame: pd.DataFrame) -> list[str]:
     return ["K", "M", "m", *(name for name in frame.columns if name.startswith((".", TASK)))]
 

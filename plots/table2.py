@@ -5,7 +5,7 @@ import pandas as pd
 from . import aggregate, control, markup
 from .drawing import Drawing
 from .quoted import published
-from .series import curve_name, label
+from .series import curve_name, label, pooled
 from .style import look
 
 LEVELS = ["random", "medium", "medium-replay", "medium-expert", "expert"]
@@ -18,7 +18,7 @@ LEGEND = (
 
 
 def draw(frame: pd.DataFrame) -> Drawing:
-    runs = label(control.final_rows(frame).drop_duplicates("key"), "step")
+    runs = label(control.final_rows(pooled(frame)), "step")
     runs = runs.join(runs["task"].str.extract(NAME))
     runs["method"] = list(map(curve_name, runs["algorithm"], runs["variant"]))
     order = runs["level"].map({level: place for place, level in enumerate(LEVELS)})

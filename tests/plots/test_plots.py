@@ -15,7 +15,8 @@ RESULTS = Path(__file__).parents[2] / "results"
 
 
 def row(plot="sweep", task="cos", settings=None, **columns):
-    usual = {"algorithm": "linlcb", "seed": 0, "K": 100, "status": "ok", "note": "", "key": ""}
+    usual = {"algorithm": "linlcb", "seed": 0, "K": 100, "status": "ok", "note": ""}
+    usual["key"] = str([task, settings, {k: v for k, v in columns.items() if k != "panel"}])
     usual |= dict.fromkeys(["m", "M", "step", "return", "score", "suboptimality"], np.nan)
     texts = {"settings": json.dumps(settings or {}), "task_settings": '{"evaluations": 2}'}
     return usual | texts | {"plot": plot, "task": task, "panel": task} | columns
@@ -137,6 +138,20 @@ def test_two_sweeps_on_one_task_are_told_apart():
     rows = [row(panel=name, suboptimality=1) for name in "ab"]
     axes = draw(pd.DataFrame(rows)).figures[""].axes
     assert [ax.get_title() for ax in axes] == ["a: cos, K = 100", "b: cos, K = 100"]
+
+
+@pytest.mark.parametrize("plot", ["figure2", "figure5", "table2"])
+def test_sweeps_that_share_a_panel_pool_their_seeds_and_count_each_run_once(plot):
+    def point(sweep, seed):
+        if plot == "table2":
+            return control_row("recipe/hopper-medium", 1 + seed, seed=seed, panel=sweep)
+        return row(plot, settings={"M": 2}, suboptimality=1 + seed, seed=seed, panel=sweep)
+
+    rows = [point("first", 0), point("first", 1), point("second", 1), point("second", 5)]
+    figures = draw(pd.DataFrame(rows)).figures
+    figure = figures["-curves" if plot == "table2" else ""]
+    assert list(figure.axes[0].lines[0].get_ydata()) == [3]
+    assert "n = 3 seeds" in texts(figure)
 
 
 def test_figure4_keeps_task_settings_apart():
