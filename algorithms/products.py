@@ -1,13 +1,18 @@
 """Batched matrix products, by the faster of the two libraries in torch."""
 
+from pathlib import Path
 from typing import cast
 
 import torch
 from torch import Tensor
 
-# `bmm` leaves float32 to MKL, which on a Zen 5 runs at half of oneDNN's rate.
+CPU_INFO = Path("/proc/cpuinfo")
+# `bmm` leaves float32 to MKL, which beats oneDNN on Intel, and on a Zen 5 runs at half its rate.
 ONEDNN = (
-    torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    torch.backends.mkldnn.is_available()
+    and torch.backends.cpu.get_cpu_capability() == "AVX512"
+    and CPU_INFO.exists()
+    and "AuthenticAMD" in CPU_INFO.read_text()
 )
 LARGE = 192  # in every dimension; below it, a call for each network can cost more than it saves
 

@@ -56,9 +56,11 @@ def test_stacked_networks_equal_plain_autograd(outputs, shape, dtype, error):
     assert_near([(ours, theirs), *zip(*grads, strict=True)], error)
 
 
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="needs oneDNN")
 @pytest.mark.parametrize("M", [1, 2])
-def test_wide_networks_equal_plain_autograd(M):
-    """At these sizes another library may multiply. No two are equal, so a transposition shows."""
+def test_wide_networks_in_onednn_equal_plain_autograd(M, monkeypatch):
+    """No two sizes are equal, so a transposition shows."""
+    monkeypatch.setattr("viper_bench.algorithms.products.ONEDNN", True)
     stack = Stack(M, [LARGE, LARGE + 1, LARGE + 7, 2], torch.float32, seeded())
     x = torch.randn(LARGE + 9, 2 * LARGE, generator=seeded())[:, ::2].requires_grad_()
     ours, theirs = stack.on_rows(x), plain(stack, stack.leaf.double(), x.double())
