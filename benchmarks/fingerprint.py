@@ -101,6 +101,17 @@ def _is_installed(top: str) -> bool:
     return path is not None and (
         path.is_relative_to(sysconfig.get_path("purelib"))
         or not {"site-packages", "dist-packages"}.isdisjoint(path.parts)
+        or _is_recorded(path)
+    )
+
+
+@cache
+def _is_recorded(path: Path) -> bool:
+    """As `pip install --target` leaves a library, in a folder that may hold other files too."""
+    folder = path.parents[path.stem == "__init__"]
+    entry = f"\n{path.relative_to(folder).as_posix()},"
+    return any(
+        entry in f"\n{file.read_text('utf-8')}" for file in folder.glob("*.dist-info/RECORD")
     )
 
 

@@ -2,7 +2,7 @@ import json
 
 import pytest
 from viper_bench.benchmarks.experiment import Declaration
-from viper_bench.benchmarks.fingerprint import fingerprint
+from viper_bench.benchmarks.fingerprint import fingerprint, loose_files
 from viper_bench.benchmarks.jobs import group
 from viper_bench.benchmarks.overrides import Overrides, apply
 from viper_bench.benchmarks.plan import make_plan
@@ -104,3 +104,20 @@ def test_a_fingerprint_follows_imports_and_no_further(tmp_path, monkeypatch):
     assert digest("pack_b", '"""Doc."""\nx=1  # why', "y = 2") == original
     assert digest("pack_c", "x = 2", "") != original
     assert digest("pack_d", "x = 1", "", init="z = 3") != original
+
+
+def test_a_library_installed_beside_the_users_files_counts_by_version(tmp_path, monkeypatch):
+    """The layout of `pip install --target`."""
+    files = {
+        "placed/__init__.py": "",
+        "placed-1.2.dist-info/METADATA": "Name: placed\nVersion: 1.2",
+        "placed-1.2.dist-info/RECORD": "placed/__init__.py,,\nplaced/beside.py,,",
+        "uses_placed.py": "import placed, beside",
+        "beside.py": "",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    monkeypatch.syspath_prepend(tmp_path)
+    assert fingerprint("uses_placed").libraries == {"placed": "1.2"}
+    assert set(loose_files("uses_placed")) == {"uses_placed", "beside"}
