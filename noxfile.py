@@ -9,7 +9,7 @@ import nox
 
 ROOT = Path(__file__).resolve().parent
 # One environment for every session: torch can make each about 5 GB.
-ENVIRONMENT = ROOT / ".nox" / "shared"
+ENVIRONMENT = ROOT / ".nox" / f"shared-{sys.implementation.cache_tag}"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 COMMANDS = {
     "figure2": "Episodic MDPs: sub-optimality against K.",

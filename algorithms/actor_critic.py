@@ -3,7 +3,7 @@
 import itertools
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from typing import Annotated, Generic, Literal, TypeVar
+from typing import Annotated, Final, Literal
 
 import numpy as np
 import torch
@@ -25,16 +25,16 @@ DIVERGED = 10  # times the largest value that the logged rewards allow
 PHASES = 1000  # schedules move in thousandths of the budget
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Method = TypeVar("Method", bound="ActorCritic", covariant=True)
 
 
-class Learner(ABC, Generic[Method]):
+class Learner[Method: ActorCritic](ABC):
     """A method's networks and its update."""
 
     actor: Stack
 
     def __init__(self, method: Method, log: Log) -> None:
-        self.method, self.log, self.generator = method, log, log.generator
+        self.method: Final = method
+        self.log, self.generator = log, log.generator
 
     def phase(self, step: int) -> int:
         """All that an update may know of the step. Work between updates also goes here."""
@@ -107,7 +107,7 @@ class ActorCritic(ControlAlgorithm):
     def __post_init__(self) -> None:
         """Auto is bfloat16 on a CPU with instructions for it; emulated, it is slower."""
         if self.precision == "auto":
-            native = self.device == "cpu" and torch.cpu._is_avx512_bf16_supported()  # pyright: ignore[reportPrivateUsage]
+            native = self.device == "cpu" and torch.cpu.get_capabilities().get("avx512_bf16")
             object.__setattr__(self, "precision", "bfloat16" if native else "float32")
 
     @property
@@ -115,7 +115,7 @@ class ActorCritic(ControlAlgorithm):
         return getattr(torch, self.precision)
 
     @abstractmethod
-    def learner(self, log: Log) -> "Learner[ActorCritic]": ...
+    def learner(self, log: Log) -> Learner[ActorCritic]: ...
 
     def passes(self) -> float:
         """Roughly, an update's work in forward passes of one network over one batch."""

@@ -52,12 +52,14 @@ def batches(
             ranks.sort()
         rows = torch.from_numpy(order.take(ranks)).to(network.device)
         in_block = blocks.index_select(0, rows.view(-1)).view_as(rows)
+        starts = block_starts(in_block, network.blocks)
         yield from map(
             Batch,
             rows.flatten(1),
-            map(Placement, in_block.unsqueeze(-1), block_starts(in_block, network.blocks)),
+            map(Placement, in_block.unsqueeze(-1), starts, strict=True),
             y.expand(count, -1, -1).gather(2, rows).unsqueeze(2),
             _dropouts(recipe.dropout, network, rngs, count, size),
+            strict=True,
         )
 
 

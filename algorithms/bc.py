@@ -10,7 +10,7 @@ from .replay import Batch, Log
 
 @dataclass(frozen=True, kw_only=True)
 class BC(ActorCritic):
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
     def passes(self) -> float:

@@ -1,6 +1,6 @@
 """BEAR (Kumar et al., 2019): keep the actor within an MMD of the behaviour policy's support."""
 
-from typing import Literal, TypeVar
+from typing import Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
@@ -16,7 +16,6 @@ from .replay import Batch, Log
 from .vae import ActionVAE
 
 Kernel = Literal["laplacian", "gaussian"]
-Bear = TypeVar("Bear", bound="BEAR", covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +32,7 @@ class BEAR(ActorCritic):
     warm_up: Share = 0.04  # of the updates, in which the actor only lowers the MMD
     candidates: PositiveInt = 100  # actions that the final policy chooses among
 
-    def learner(self, log: Log) -> "BearLearner[BEAR]":
+    def learner(self, log: Log) -> BearLearner[BEAR]:
         return BearLearner(self, log)
 
     def passes(self) -> float:
@@ -55,7 +54,7 @@ def mixed_value(q: Tensor, min_share: float) -> Tensor:
     return q.amax(0).lerp(q.amin(0), min_share)
 
 
-class BearLearner(Learner[Bear]):
+class BearLearner[Bear: BEAR](Learner[Bear]):
     def __init__(self, method: Bear, log: Log) -> None:
         super().__init__(method, log)
         A = log.spec.action_size

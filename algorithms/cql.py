@@ -20,7 +20,7 @@ class CQL(SAC):
     samples: PositiveInt = 10  # actions from each proposal: uniform, pi at s', and pi at s
     warm_up: Share = 0.04  # of the updates, in which the actor only clones
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
     def passes(self) -> float:

@@ -13,7 +13,7 @@ from .passes import Pass
 class Critics(Stack):
     """Each has one output."""
 
-    def evaluate(self, *inputs: Tensor, count: int | None = None) -> "Evaluation":
+    def evaluate(self, *inputs: Tensor, count: int | None = None) -> Evaluation:
         """All of the critics, or the first `count`. The last input holds any actions."""
         working = self.weights.working if count is None else self.weights.first(count)
         rows, shape = joined([x.detach() for x in inputs])

@@ -20,7 +20,7 @@ class Ensemble(NamedTuple):
     network: Network
     weights: Weights
 
-    def first(self, M: int) -> "Ensemble":
+    def first(self, M: int) -> Ensemble:
         return Ensemble(self.network, [w[:M] for w in self.weights])
 
     def values(self, x: Tensor) -> Tensor:

@@ -24,7 +24,7 @@ class IQL(ActorCritic):
     temperature: NonNegativeFloat = 3.0  # the actor clones with weight exp(temperature advantage)
     scale_rewards: bool = True  # so that the logged returns span 1,000
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
 

@@ -34,7 +34,7 @@ class MOPO(SAC):
         """Updates between rollouts: the paper's 1,000, or fewer to make 100 rounds."""
         return min(1000, -(-self.steps // 100))
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
     def passes(self) -> float:

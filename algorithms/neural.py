@@ -105,7 +105,7 @@ class NeuralQ:
     @classmethod
     def loaded(
         cls, method: NeuralMethod, spec: Spec, weights: list[Floats], problem: Regression | None
-    ) -> "NeuralQ":
+    ) -> NeuralQ:
         network = method.build(spec)
         ensemble = Ensemble(network, [as_floats(w, network.device) for w in weights])
         unread: Any = None

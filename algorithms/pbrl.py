@@ -25,7 +25,7 @@ class PBRL(SAC):
     middle_weight: NonNegativeFloat = 1.0  # after a linear fall over 5% of the updates
     last_weight: NonNegativeFloat = 0.2  # the floor of a further fall, which goes on while Q falls
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
     def passes(self) -> float:

@@ -1,18 +1,15 @@
 """Batched matrix products, by the faster of the two libraries in torch."""
 
-from pathlib import Path
 from typing import cast
 
 import torch
 from torch import Tensor
 
-CPU_INFO = Path("/proc/cpuinfo")
 # `bmm` leaves float32 to MKL, which beats oneDNN on Intel, and on a Zen 5 runs at half its rate.
 ONEDNN = (
     torch.backends.mkldnn.is_available()
     and torch.backends.cpu.get_cpu_capability() == "AVX512"
-    and CPU_INFO.exists()
-    and "AuthenticAMD" in CPU_INFO.read_text()
+    and torch.cpu.get_capabilities()["cpu_name"].startswith("AMD")
 )
 LARGE = 192  # in every dimension; below it, a call for each network can cost more than it saves
 

@@ -18,7 +18,7 @@ class Batch(NamedTuple):
     discounts: Tensor  # gamma, or 0 after a termination
 
     @classmethod
-    def of(cls, table: Tensor, rows: Tensor, spec: ControlSpec) -> "Batch":
+    def of(cls, table: Tensor, rows: Tensor, spec: ControlSpec) -> Batch:
         """`table` has a row for each transition."""
         widths = [spec.state_size, spec.action_size, 1, spec.state_size, 1]
         s, a, r, following, discounts = table.index_select(0, rows).split(widths, 1)

@@ -1,6 +1,6 @@
 """Soft actor-critic (Haarnoja et al., 2018) with M critics: the base of five methods."""
 
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -12,8 +12,6 @@ from .gaussian import Draw
 from .layers import Trained, minimise
 from .replay import Batch, Log
 
-Soft = TypeVar("Soft", bound="SAC", covariant=True)
-
 
 @dataclass(frozen=True, kw_only=True)
 class SAC(ActorCritic):
@@ -22,7 +20,7 @@ class SAC(ActorCritic):
     # By default the actor's. At 1e-4, alpha takes 23,000 updates to fall from 1 to 0.1.
     temperature_learning_rate: PositiveFloat | None = None
 
-    def learner(self, log: Log) -> "SoftLearner[SAC]":
+    def learner(self, log: Log) -> SoftLearner[SAC]:
         return SoftLearner(self, log)
 
     def passes(self) -> float:
@@ -38,7 +36,7 @@ class Step(NamedTuple):
     phase: int
 
 
-class SoftLearner(Learner[Soft]):
+class SoftLearner[Soft: SAC](Learner[Soft]):
     """The actor maximises min_i Q_i - alpha log pi, and alpha holds the entropy at -A."""
 
     samples = 1  # of the actor, at each state

@@ -20,7 +20,7 @@ class Tangents(NamedTuple):
     biased: bool  # whether the first layer has a bias
 
     @classmethod
-    def at(cls, ensemble: Ensemble, x: Tensor, block: Tensor, dtype: torch.dtype) -> "Tangents":
+    def at(cls, ensemble: Ensemble, x: Tensor, block: Tensor, dtype: torch.dtype) -> Tangents:
         """Of the first member, scaled as the paper scales them. `block` must be sorted."""
         net, weights = ensemble
         first = x.new_empty(1, len(x), net.m)
@@ -34,7 +34,7 @@ class Tangents(NamedTuple):
         ]
         return cls(x.to(dtype), block, net.blocks, factors.first[0].to(dtype), dense, net.biased)
 
-    def rows(self, start: int, stop: int) -> "Tangents":
+    def rows(self, start: int, stop: int) -> Tangents:
         part = slice(start, stop)
         dense = [(inputs[part], deltas[part]) for inputs, deltas in self.dense]
         return self._replace(
@@ -55,7 +55,7 @@ class Tangents(NamedTuple):
         parts = [(self.x, self.first), *self.outer_products()]
         return torch.stack([a.square().sum(1) * b.square().sum(1) for a, b in parts]).sum(0)
 
-    def gram(self, other: "Tangents") -> Tensor:
+    def gram(self, other: Tangents) -> Tensor:
         """g.g' for all pairs, [N, N']: the sum over layers of (input.input') (delta.delta')."""
         gram = self.x.new_full((len(self.x), len(other.x)), float(self.biased))
         theirs = dict(other.runs())

@@ -18,7 +18,7 @@ class TD3BC(ActorCritic):
     noise_clip: NonNegativeFloat = 0.5
     actor_every: PositiveInt = 2  # critic updates for each update of the actor and the targets
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
 

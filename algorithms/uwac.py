@@ -19,7 +19,7 @@ class UWAC(BEAR):
     dropout_passes: Annotated[int, Field(ge=2)] = 100  # for each variance
     beta: NonNegativeFloat = 0.5  # how fast a sample's weight falls with its variance
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
     def passes(self) -> float:

@@ -28,7 +28,7 @@ class VIPeR(SAC):
     beta: NonNegativeFloat = 0.5  # the penalty's weight at first; it falls to 0.4 times this
     cloning: NonNegativeFloat = 0.4  # pull towards the logged action; the paper has none
 
-    def learner(self, log: Log) -> "_Learner":
+    def learner(self, log: Log) -> _Learner:
         return _Learner(self, log)
 
 

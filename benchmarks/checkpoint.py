@@ -27,7 +27,7 @@ def load(path: Path) -> tuple[Checkpoint | None, Curve]:
         with path.open("rb") as stream, np.lib.npyio.NpzFile(stream) as file:
             about = json.loads(str(file["about"]))
             state = [file[f"arr_{index}"] for index in range(about["arrays"])]
-    except (FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile):
+    except FileNotFoundError, KeyError, ValueError, zipfile.BadZipFile:
         return None, []
     if about["version"] > FORMAT_VERSION:
         raise InputError(f"{path} is from a later release: upgrade viper-bench")

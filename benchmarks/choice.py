@@ -20,7 +20,7 @@ class Choice(NamedTuple):
     settings: str  # JSON of every field
 
     @classmethod
-    def resolve(cls, kind: registry.Kind, source: str, given: Mapping[str, Any]) -> "Choice":
+    def resolve(cls, kind: registry.Kind, source: str, given: Mapping[str, Any]) -> Choice:
         name, known = registry.row_name(kind, source), setting_names(kind, source)
         if stray := [key for key in given if key not in known]:
             raise registry.unknown(f"setting of {name}:", stray[0], known)
@@ -34,7 +34,7 @@ class Choice(NamedTuple):
         return cls(kind, source, json.dumps({key: settings[key] for key in sorted(known)}))
 
     @classmethod
-    def control_task(cls, source: str) -> "Choice":
+    def control_task(cls, source: str) -> Choice:
         registry.load("task", source)
         if not registry.is_control_task(source):
             raise InputError(f"{source} is not a control task: see `viper-bench data list`")

@@ -56,7 +56,7 @@ class Declaration(NamedTuple):
     document: tomlkit.TOMLDocument
 
     @classmethod
-    def read(cls, source: str | Path) -> "Declaration":
+    def read(cls, source: str | Path) -> Declaration:
         """A figure's name, or a TOML file."""
         path = built_in(str(source)) if source in registry.FIGURES else Path(source)
         try:
@@ -68,7 +68,7 @@ class Declaration(NamedTuple):
             raise InputError(f"{path} is not TOML in UTF-8: {error}") from error
 
     @classmethod
-    def of(cls, tasks: Sequence[str], algorithms: Sequence[str], K: Sequence[int]) -> "Declaration":
+    def of(cls, tasks: Sequence[str], algorithms: Sequence[str], K: Sequence[int]) -> Declaration:
         """Every algorithm on every task."""
         names = {registry.row_name("task", task): task for task in tasks}
         if len(names) < len(set(tasks)):

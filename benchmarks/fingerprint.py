@@ -86,7 +86,7 @@ def _imports(tree: ast.Module, package: str) -> Iterator[str]:
 def _origin(name: str) -> Path | None:
     try:
         spec = importlib.util.find_spec(name)
-    except (ImportError, ValueError):
+    except ImportError, ValueError:
         return None
     return Path(spec.origin) if spec and spec.origin else None
 

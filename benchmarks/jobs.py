@@ -22,7 +22,7 @@ class Failure(NamedTuple):
     trace: str
 
     @classmethod
-    def of(cls, error: BaseException) -> "Failure":
+    def of(cls, error: BaseException) -> Failure:
         return cls(type(error).__name__, str(error), "".join(traceback.format_exception(error)))
 
 

@@ -25,7 +25,7 @@ class Overrides:
     @classmethod
     def of(
         cls, settings: Settings, m: int | Sequence[int], M: int | Sequence[int], **others: Any
-    ) -> "Overrides":
+    ) -> Overrides:
         """m and M are settings with a shorter spelling."""
         sizes = {name: given for name, given in (("m", m), ("M", M)) if values(given)}
         if twice := sizes.keys() & settings.keys():

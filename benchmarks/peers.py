@@ -44,7 +44,7 @@ SCORED, SCORED_SETTINGS = ["td3-bc", "iql"], {"m": 64, "steps": 25_000}  # Table
 class Peer:
     """d3rlpy in a process of its own, with this process's threads and the same data."""
 
-    def __init__(self, process: "subprocess.Popen[str]", log: Log) -> None:
+    def __init__(self, process: subprocess.Popen[str], log: Log) -> None:
         self.process, self.log = process, log
 
     def ask(self, *request: object) -> Any:

@@ -46,7 +46,7 @@ class Store:
         """None if the run is missing or its file is damaged: either way, it is computed again."""
         try:
             return read(self.path(key)).to_pylist()
-        except (FileNotFoundError, DamagedFileError):
+        except FileNotFoundError, DamagedFileError:
             return None
 
     def put(self, key: str, rows: Sequence[dict[str, Any]]) -> None:
@@ -66,7 +66,7 @@ def write(path: Path, rows: Sequence[dict[str, Any]]) -> None:
         pq.write_table(pa.table(columns), file, compression="zstd", write_page_checksum=True)
 
 
-def frame(path: str | Path) -> "pd.DataFrame":
+def frame(path: str | Path) -> pd.DataFrame:
     """A stored table."""
     return read(Path(path)).to_pandas()
 

@@ -72,7 +72,7 @@ def drawn(table: Path, **layout: Any) -> str:
     return "\n".join([summary, "", *(f"Wrote {path}" for path in paths), f"Table {table}"])
 
 
-def _declaration(file: str | None, preset: str | None, options: dict[str, Any]) -> "Declaration":
+def _declaration(file: str | None, preset: str | None, options: dict[str, Any]) -> Declaration:
     """Takes from `options` those that it uses."""
     tasks, label = options.pop("tasks"), options.pop("label")
     if file and tasks:
@@ -91,14 +91,14 @@ def _declaration(file: str | None, preset: str | None, options: dict[str, Any]) 
     return Declaration.of(tasks, options["algorithms"], K)
 
 
-def _changed(experiment: "Experiment", options: dict[str, Any]) -> "Experiment":
+def _changed(experiment: Experiment, options: dict[str, Any]) -> Experiment:
     from .overrides import Overrides, apply
 
     names = ["m", "M", *(field.name for field in dataclasses.fields(Overrides))]
     return apply(experiment, Overrides.of(**{name: options.pop(name) for name in names}))
 
 
-def _execute(experiment: "Experiment", options: dict[str, Any], strict: bool = True) -> Path | None:
+def _execute(experiment: Experiment, options: dict[str, Any], strict: bool = True) -> Path | None:
     """The table, if one was written. Unless `strict`, failed runs are only reported."""
     from .runner import Place, Runner
 

@@ -72,7 +72,7 @@ class Dataset:
     def __len__(self) -> int:
         return len(self.states)
 
-    def first(self, K: int) -> "Dataset":
+    def first(self, K: int) -> Dataset:
         """A copy of the first K episodes."""
         states, actions, rewards = self.states[:K], self.actions[:K], self.rewards[:K]
         return Dataset(self.spec, states.copy(), actions.copy(), rewards.copy())

@@ -20,7 +20,7 @@ class Column(NamedTuple):
     numbers: Floats  # each of them as a number, or NaN
 
     @classmethod
-    def of(cls, cells: "pd.Series[str]", missing: Sequence[str], decimal: str) -> "Column":
+    def of(cls, cells: pd.Series[str], missing: Sequence[str], decimal: str) -> Column:
         codes, distinct = pd.factorize(cells)
         composed = pd.Series(distinct, dtype="string").str.normalize("NFC")
         stripped = composed.str.replace("[\u00a0\u202f]", " ", regex=True).str.strip()

@@ -45,7 +45,7 @@ class TabularTask(Task):
     def model(self, seed: int) -> Model: ...
 
     @abstractmethod
-    def behave(self, model: Model, rollout: "Rollout") -> None:
+    def behave(self, model: Model, rollout: Rollout) -> None:
         """Play all of `rollout`'s episodes."""
 
     def log(self, K: int, seed: int) -> Dataset:

@@ -46,7 +46,7 @@ class Transitions:
     healthy: Floats | None = None  # the termination rule, where it is known: see `healthy_box`
 
     @classmethod
-    def of(cls, episodes: Sequence[Episode]) -> "Transitions":
+    def of(cls, episodes: Sequence[Episode]) -> Transitions:
         if not episodes:
             raise InputError("there are no episodes")
         for index, (states, actions, rewards, _) in enumerate(episodes):
@@ -89,7 +89,7 @@ class Transitions:
     def arrays(self) -> dict[str, NDArray[Any]]:
         return {name: array for name, array in vars(self).items() if name != "healthy"}
 
-    def select(self, episodes: Ints) -> "Transitions":
+    def select(self, episodes: Ints) -> Transitions:
         """A copy of these episodes, in their logged order."""
         chosen = np.isin(np.arange(len(self.lengths)), episodes)
         rows = chosen.repeat(self.lengths)

@@ -41,7 +41,7 @@ class Claim(NamedTuple):
     short_of_budget: Callable[[pd.DataFrame], str] = lambda frame: ""
 
 
-def lower(what: str, a: "pd.Series[float]", b: "pd.Series[float]", quoted: str = "-") -> Comparison:
+def lower(what: str, a: pd.Series[float], b: pd.Series[float], quoted: str = "-") -> Comparison:
     """Whether a is below b, paired by seed."""
     pairs = pd.concat({"a": a, "b": b}, axis=1).dropna()
     if pairs.empty:
@@ -53,7 +53,7 @@ def lower(what: str, a: "pd.Series[float]", b: "pd.Series[float]", quoted: str =
     return Comparison(what, quoted, ours, interval(difference), len(pairs), outcome)
 
 
-def _by_seed(rows: pd.DataFrame, algorithm: str, y: str = "suboptimality") -> "pd.Series[float]":
+def _by_seed(rows: pd.DataFrame, algorithm: str, y: str = "suboptimality") -> pd.Series[float]:
     """Averaged over the rows of each seed. A seed with a failed run is left out."""
     seeds = rows[rows["algorithm"] == algorithm].groupby("seed")[y]
     return seeds.mean().where(seeds.count() == seeds.size())
@@ -87,7 +87,7 @@ def _growth(frame: pd.DataFrame) -> Comparisons:
         yield _exponent(what, slopes, claimed) if len(slopes) else _missing(what, str(claimed))
 
 
-def _exponent(what: str, slopes: "pd.Series[float]", claimed: int) -> Comparison:
+def _exponent(what: str, slopes: pd.Series[float], claimed: int) -> Comparison:
     _, low, high = mean_and_bounds(excess := slopes - claimed)
     inside, outside = max(-low, high) <= EXPONENT_TOLERANCE, max(low, -high) > EXPONENT_TOLERANCE
     outcome = "holds" if inside else "fails" if outside else "unclear"
@@ -95,7 +95,7 @@ def _exponent(what: str, slopes: "pd.Series[float]", claimed: int) -> Comparison
     return Comparison(what, str(claimed), ours, interval(excess), len(slopes), outcome)
 
 
-def _members(frame: pd.DataFrame, M: int, aggregate: str) -> "pd.Series[float]":
+def _members(frame: pd.DataFrame, M: int, aggregate: str) -> pd.Series[float]:
     chosen = (frame["M"] == M) & (frame.get(".aggregate") == aggregate)
     return _by_seed(frame[chosen], "neural-viper")
 

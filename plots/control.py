@@ -17,7 +17,7 @@ SOURCES = {
 }
 
 
-def source(tasks: "pd.Series[str]") -> "pd.Series[str]":
+def source(tasks: pd.Series[str]) -> pd.Series[str]:
     return tasks.str.extract("^(d4rl|recipe|minari)[/:]", expand=False)
 
 

@@ -76,7 +76,7 @@ def log_y(ax: Axes, summary: pd.DataFrame) -> None:
         _plain_ticks(ax.yaxis, top / bottom)
 
 
-def log_x(ax: Axes, values: "pd.Series[Any]") -> None:
+def log_x(ax: Axes, values: pd.Series[Any]) -> None:
     ticks = sorted(values.dropna().astype(float).unique())
     ax.set_xscale("log")
     if ticks:

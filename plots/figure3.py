@@ -50,7 +50,7 @@ def _table(summary: pd.DataFrame, quoted: pd.DataFrame) -> str:
     table = shown.merge(quoted, "left", ["task", "algorithm", "K"])
     table = table.assign(
         task=table["title"],
-        algorithm=list(map(typed_name, table["algorithm"], table["variant"])),
+        algorithm=list(map(typed_name, table["algorithm"], table["variant"], strict=True)),
         ours=table["value"],
         ratio=(table["value"] / table["published"]).round(2),
     )

@@ -56,13 +56,13 @@ def band_caption(summary: pd.DataFrame, statistic: Statistic = "mean") -> str:
     return f"{statistic.capitalize()} over n = {n} seeds; bands are {band}."
 
 
-def mean_and_bounds(values: "pd.Series[float]") -> tuple[float, float, float]:
+def mean_and_bounds(values: pd.Series[float]) -> tuple[float, float, float]:
     """With its 95% Student t interval, which is NaN for one value."""
     mean, half = values.mean(), half_width(values.std(), values.count())
     return mean, mean - half, mean + half
 
 
-def interval(values: "pd.Series[float]") -> str:
+def interval(values: pd.Series[float]) -> str:
     mean, low, high = mean_and_bounds(values)
     return f"{mean:.3g}" if np.isnan(low) else f"{mean:.3g} [{low:.3g}, {high:.3g}]"
 

@@ -32,7 +32,7 @@ def markdown(table: pd.DataFrame, caption: str) -> str:
     rows = [[escape(cell) for cell in row] for row in _rows(table)]
     widths = [max(3, *map(len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["-" * width for width in widths])
-    lines = (" | ".join(map(str.ljust, row, widths)) for row in rows)
+    lines = (" | ".join(map(str.ljust, row, widths, strict=True)) for row in rows)
     return "".join(f"| {line} |\n" for line in lines) + f"\n{escape(caption)}\n"
 
 

@@ -60,7 +60,7 @@ def finding(claim: Claim, tables: Mapping[str, pd.DataFrame]) -> Finding:
     return Finding("reproduced" if counts["holds"] == len(rows) else "not reproduced", detail, body)
 
 
-def _short_of_runs(seeds: "pd.Series[int]") -> str:
+def _short_of_runs(seeds: pd.Series[int]) -> str:
     if seeds.empty or seeds.min() == 0:
         return "runs are missing or failed"
     return f"it needs {MIN_SEEDS} seeds" if seeds.min() < MIN_SEEDS else ""

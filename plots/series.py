@@ -40,7 +40,7 @@ def setting_name(column: str) -> str:
     return column.removeprefix(TASK).removeprefix(".")
 
 
-def describe(frame: pd.DataFrame, names: Sequence[str]) -> "pd.Series[str]":
+def describe(frame: pd.DataFrame, names: Sequence[str]) -> pd.Series[str]:
     """Each row's values of `names`, as in "m = 32, sigma = 0.1"."""
     rows = zip(*(frame[name] for name in names), frame.index, strict=True)
     texts = [

@@ -112,7 +112,7 @@ def _curves(ax: Axes, summary: pd.DataFrame, x: str) -> None:
 
 
 def _points(ax: Axes, summary: pd.DataFrame) -> None:
-    names = list(map(curve_name, summary["algorithm"], summary["variant"]))
+    names = list(map(curve_name, summary["algorithm"], summary["variant"], strict=True))
     for place, row in enumerate(summary.to_dict("records")):
         _, color, marker = look(row["algorithm"])
         ax.vlines(place, row["low"], row["high"], color=color)

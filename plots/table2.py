@@ -20,7 +20,7 @@ LEGEND = (
 def draw(frame: pd.DataFrame) -> Drawing:
     runs = label(control.final_rows(pooled(frame)), "step")
     runs = runs.join(runs["task"].str.extract(NAME))
-    runs["method"] = list(map(curve_name, runs["algorithm"], runs["variant"]))
+    runs["method"] = list(map(curve_name, runs["algorithm"], runs["variant"], strict=True))
     order = runs["level"].map({level: place for place, level in enumerate(LEVELS)})
     runs = runs.assign(order=order).sort_values(["order", "robot"], kind="stable")
     methods, quoted = list(runs["method"].unique()), published("table2")
