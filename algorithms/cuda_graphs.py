@@ -20,7 +20,10 @@ def replayed(update: Update, generator: torch.Generator) -> Update:
         if hasattr(graph, "register_generator_state"):  # newer releases of torch do it themselves
             graph.register_generator_state(generator)
         with torch.cuda.graph(graph, stream=side):
-            return graph, update(phase)
+            values = update(phase)
+        # Recording resets the generator's offset on `side`, which must not overtake the replay.
+        torch.cuda.synchronize()
+        return graph, values
 
     def run(phase: int) -> Tensor | None:
         with torch.cuda.device(device):

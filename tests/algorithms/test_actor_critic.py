@@ -168,9 +168,18 @@ def test_an_update_can_be_replayed_as_a_graph(kind):
 @EVERY
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 def test_cuda_graphs_change_no_result(kind):
-    data = delayed_reward(20)
-    policies = [short(kind, steps=3000, device="cuda", graphs=on).fit(data, 0) for on in (0, 1)]
-    np.testing.assert_allclose(*(policy.act(data.states) for policy in policies), atol=0.05)
+    methods = (short(kind, steps=3000, device="cuda", graphs=on) for on in (False, True))
+    (ordinary,), (replayed,) = (method.train(delayed_reward(20), 0) for method in methods)
+    np.testing.assert_equal(replayed.checkpoint, ordinary.checkpoint)
+
+
+@EVERY
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_resuming_on_a_gpu_changes_no_result(kind):
+    method, data = short(kind, device="cuda"), delayed_reward(20)
+    (whole,), first = method.train(data, 1), next(method.train(data, 1, reports=3))
+    *_, resumed = method.train(data, 1, reports=3, resume=first.checkpoint)
+    np.testing.assert_equal(resumed.checkpoint, whole.checkpoint)
 
 
 def test_diverging_values_stop_the_run():
