@@ -9,7 +9,8 @@ from ..algorithms.actor_critic import ActorCritic
 from ..envs.transitions import ControlSpec, Episode, Transitions
 from .choice import Choice
 
-UPDATES = 30
+FEWEST, MOST = 4, 30  # updates; MOPO trains its models once in four
+SECONDS = 1.0  # enough to dwarf the setting up
 
 
 def training_seconds(algorithm: Choice, spec: ControlSpec) -> float | None:
@@ -19,8 +20,12 @@ def training_seconds(algorithm: Choice, spec: ControlSpec) -> float | None:
         return None
     states, actions = rng.random((1001, spec.state_size)), rng.random((1000, spec.action_size))
     data = Transitions.of([Episode(states, actions, rng.random(1000), False)])
-    # Whole runs, since a method may do part of its work before the first update.
-    list(dataclasses.replace(method, steps=2).train(data, 0))  # the warm-up
-    began = time.perf_counter()
-    list(dataclasses.replace(method, steps=UPDATES).train(data, 0))
-    return (time.perf_counter() - began) / UPDATES * method.steps
+
+    def seconds_each(updates: int) -> float:
+        """Of a whole run, since a method may do part of its work before the first update."""
+        began = time.perf_counter()
+        list(dataclasses.replace(method, steps=updates).train(data, 0))
+        return (time.perf_counter() - began) / updates
+
+    rough = seconds_each(1)  # also the warm-up
+    return seconds_each(min(MOST, max(FEWEST, round(SECONDS / rough)))) * method.steps
