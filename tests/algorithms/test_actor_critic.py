@@ -36,6 +36,7 @@ METHODS = {
     VIPeR: SOFT | {"M": 3},
 }
 EVERY = pytest.mark.parametrize("kind", METHODS)
+NEEDS_GPU = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 
 def seeded():
@@ -116,8 +117,9 @@ def short(kind, **changes):
 
 
 @EVERY
-def test_neither_reports_nor_resuming_nor_saving_change_the_result(kind, tmp_path):
-    method, data = short(kind), delayed_reward(20)
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=NEEDS_GPU)])
+def test_neither_reports_nor_resuming_nor_saving_change_the_result(kind, device, tmp_path):
+    method, data = short(kind, device=device), delayed_reward(20)
     (whole,), first = method.train(data, 1), next(method.train(data, 1, reports=3))
     *_, resumed = method.train(data, 1, reports=3, resume=first.checkpoint)
     assert (first.checkpoint.step, resumed.checkpoint.step) == (7, 21)
@@ -166,20 +168,12 @@ def test_an_update_can_be_replayed_as_a_graph(kind):
 
 
 @EVERY
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@NEEDS_GPU
 def test_cuda_graphs_change_no_result(kind):
     methods = (short(kind, steps=3000, device="cuda", graphs=on) for on in (False, True))
     (ordinary,), (replayed,) = (method.train(delayed_reward(20), 0) for method in methods)
+    assert not ordinary.diverged
     np.testing.assert_equal(replayed.checkpoint, ordinary.checkpoint)
-
-
-@EVERY
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_resuming_on_a_gpu_changes_no_result(kind):
-    method, data = short(kind, device="cuda"), delayed_reward(20)
-    (whole,), first = method.train(data, 1), next(method.train(data, 1, reports=3))
-    *_, resumed = method.train(data, 1, reports=3, resume=first.checkpoint)
-    np.testing.assert_equal(resumed.checkpoint, whole.checkpoint)
 
 
 def test_diverging_values_stop_the_run():
